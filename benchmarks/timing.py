@@ -1,0 +1,29 @@
+"""Best-of-several timing, by one rule for regpath and for the peers."""
+
+from time import perf_counter
+
+BUDGET = 1.0  # seconds after which a call is not repeated: steadier times against a longer suite
+MOST_RUNS = 200
+
+
+def timed(call):
+    start = perf_counter()
+    result = call()
+    return perf_counter() - start, result
+
+
+def repeat(run, first):
+    """Return the least of `first` and further ``run()`` times: at least three, if they are fast."""
+    times = [first]
+    while len(times) < MOST_RUNS and sum(times) < BUDGET * (1.5 if len(times) < 3 else 0.3):
+        times.append(run())
+    return min(times)
+
+
+def best_time(call):
+    first, result = timed(call)
+    return repeat(lambda: timed(call)[0], first), result
+
+
+def show_time(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"
