@@ -61,4 +61,5 @@ def test_least_squares_is_certified_to_rounding_error(shift, storage):
     coefs = np.outer([1, 1 + 1e-7], coef)
     intercepts = y.mean() - coefs @ (X - shift).mean(axis=0) - shift * coefs.sum(axis=1)
     right, wrong = oracle.kkt(storage(X), y, coefs, intercepts, [0, 0])
-    assert right < 1e-6 < 1 < wrong
+    assert right < 1e-6
+    assert wrong > 1
