@@ -111,6 +111,8 @@ def _subset_losses(case, shape, refit, answer):
             losses[name] = float(fit + (size + 1) * (2 if name == "aic" else np.log(n)))
         elif 0 < size <= options.get("max_size", p):
             losses[str(size)] = min(refit(support), losses.get(str(size), np.inf))
+    if not losses:
+        raise ValueError("The answer holds no model with a column.")
     if "proven" not in answer:
         return {"losses": losses}
     proven = np.ravel(answer["proven"])

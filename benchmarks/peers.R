@@ -7,11 +7,6 @@ response <- function(d, o) {
 
 as_frame <- function(d) data.frame(d$X, y = d$y)
 
-# One row of indicators for each vector of column names.
-supports <- function(d, chosen) {
-  list(coefs = t(vapply(chosen, function(s) colnames(d$X) %in% s, logical(ncol(d$X)))))
-}
-
 glmnet_arguments <- function(d, o) {
   arguments <- list(family = o$family, alpha = if (is.null(o$l1_ratio)) 1 else o$l1_ratio)
   tight <- if (!is.null(o$tol)) list(thresh = o$tol, maxit = 1e8)
@@ -50,13 +45,11 @@ peers <- list(
   ),
   lmSubsets = function(d, o) list(
     function() lmSubsets::lmSubsets(d$X, d$y),
-    function(fit) {
-      supports(d, lapply(seq_len(ncol(d$X)) + 1, function(k) variable.names(fit, size = k)))
-    }
+    function(fit) list(coefs = as.matrix(fit$subset)[-1, -1])
   ),
   lmSelect = function(d, o) list(
     function() lmSubsets::lmSelect(d$X, d$y, penalty = toupper(o$criterion)),
-    function(fit) supports(d, list(variable.names(fit)))
+    function(fit) list(coefs = as.matrix(fit$subset)[1, -1])
   ),
   BranchGLM = function(d, o) {
     frame <- as_frame(d)
@@ -78,7 +71,7 @@ peers <- list(
         null <- if (o$family == "gaussian") lm(y ~ 1, frame) else glm(y ~ 1, o$family, frame)
         step(null, reformulate(colnames(d$X)), direction = o$direction, trace = 0)
       },
-      function(fit) supports(d, list(names(coef(fit))))
+      function(fit) list(coefs = colnames(d$X) %in% names(coef(fit)))
     )
   },
   L0Learn = function(d, o) list(

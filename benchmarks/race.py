@@ -51,8 +51,10 @@ class Race:
         """Tighten by powers of ten, each jump short of where the violation predicts a pass."""
         peer, decades = PEERS[name], 0
         while run.get("error", 0) > MATCHED:
-            if run["seconds"] > limit or decades >= MOST_DECADES:
+            if run["seconds"] > limit:
                 return {**run, "bound": True}
+            if decades >= MOST_DECADES:
+                return {"note": "no tolerance reached the accuracy"}
             needed = peer.power * math.log10(min(run["error"], 1.0) / MATCHED)
             decades = min(MOST_DECADES, decades + max(1, math.floor(needed)))
             run = self._measure(name, peer.tol / 10**decades, limit, check)
