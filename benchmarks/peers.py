@@ -48,10 +48,7 @@ def adelie(X, y, *, family, lambdas, l1_ratio, threads, tol=None):
 
     data = Standardised(X, y, family)
     tight = {} if tol is None else {"tol": tol, "irls_tol": tol}
-    if family == "cox":
-        response = (np.zeros(len(y)), y[:, 0].copy(), y[:, 1].copy())
-    else:
-        response = (data.y,)
+    response = (np.zeros(len(y)), y[:, 0].copy(), y[:, 1].copy()) if family == "cox" else (data.y,)
 
     def call():
         Z = ad.matrix.sparse(data.Z, n_threads=threads) if sparse.issparse(X) else data.Z
