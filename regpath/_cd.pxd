@@ -1,0 +1,44 @@
+from regpath._cholesky cimport Cholesky
+from regpath._objective cimport Objective
+from regpath._penalty cimport Penalty, Piece, Term
+from regpath._workspace cimport Matrix, Workspace
+
+
+cdef class Quadratic(Workspace):
+    cdef Objective objective
+    cdef Penalty penalty
+    cdef Py_ssize_t count
+    cdef Py_ssize_t* coordinates
+    cdef Term* terms
+    cdef Piece* pieces
+    cdef double* b
+    cdef double* gradient
+    cdef double* step
+
+    cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
+    cdef void forget(self) noexcept nogil
+    cdef void move(self) noexcept nogil
+    cdef int minimise(self, double accuracy) except -1 nogil
+    cdef int solve(
+        self, const double* center, const double* gradient, double* b, double accuracy
+    ) except -1 nogil
+
+
+cdef class GramQuadratic(Quadratic):
+    cdef Matrix gram
+    cdef Cholesky factor
+    cdef Py_ssize_t* position  # one more than each coordinate's place in the block; 0 if absent
+    cdef Py_ssize_t* listed
+    cdef char* wanted
+    cdef double* target
+    cdef double* direction
+    cdef double* saved
+    cdef double stale_solves
+
+    cdef int release(self, const char* leaving) except -1 nogil
+    cdef void move_one(self, Py_ssize_t j, double value) noexcept nogil
+    cdef void sweep(self) noexcept nogil
+    cdef int update_factor(self) except -1 nogil
+    cdef void advance(self, double length) noexcept nogil
+    cdef int finish(self, bint bold) except -1 nogil
+    cdef bint descended(self) noexcept nogil

@@ -1,0 +1,135 @@
+"""The elastic net of a quadratic that is too large to factor: projected conjugate gradients.
+
+Each iteration is one product with the columns and one with their transpose. Coordinates enter
+through the violation and leave by being clipped, and Polak and Ribiere's rule lets the recurrence
+run on through both.
+"""
+
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy, memset
+
+from regpath._columns cimport Rows
+from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
+from regpath._simd cimport simd
+
+
+cdef class ProductQuadratic(Quadratic):
+    """A model that knows its Hessian only through products."""
+
+    def __init__(self, ColumnObjective objective, Penalty penalty):
+        cdef Py_ssize_t size = objective.slots * objective.width
+        super().__init__(objective, penalty)
+        self.source = objective
+        self.inverse_diagonal, self.violation = self.doubles(size), self.doubles(size)
+        self.direction, self.excess = self.doubles(size), self.doubles(size)
+        self.clipped = self.indices(size)
+        self.image = self.doubles(objective.n_residuals)
+        self.curved = self.doubles(objective.n_residuals)
+
+    cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
+        self.count = count
+        memcpy(self.coordinates, coordinates, count * sizeof(Py_ssize_t))
+        return 0
+
+    cdef double curve(self) noexcept nogil:
+        """Apply the loss's Hessian to `image`; return the curvature along it."""
+        self.source.loss.multiply(self.image, self.curved)
+        return self.source.scale * simd.dot(self.image, self.curved, self.source.n_residuals)
+
+    cdef void move(self) noexcept nogil:
+        cdef Rows rows = Rows(0, self.source.loss.n)
+        memset(self.image, 0, self.source.n_residuals * 8)
+        self.source.combine(self.coordinates, self.count, self.step, rows, self.image)
+        self.curve()
+        self.source.project(self.coordinates, self.count, self.curved, rows, self.gradient)
+
+    cdef double choose_direction(self, double accuracy, double* norm) noexcept nogil:
+        """Update `direction` and return the slope along it: 0 once nothing violates.
+
+        `norm` carries the preconditioned squared norm of the violations between calls.
+        """
+        cdef double previous = norm[0], squares = 0, overlap = 0, descent = 0, worst = 0
+        cdef double beta, new, d
+        cdef Term* term
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            term = self.terms + j
+            new = slope(term, self.b[j], self.gradient[j])
+            worst = max(worst, fabs(new) - accuracy * term.tolerance)
+            squares += new * new * self.inverse_diagonal[j]
+            overlap += new * self.violation[j] * self.inverse_diagonal[j]
+            self.violation[j] = new
+        norm[0] = squares
+        if not worst > 0:
+            return 0
+        beta = max((squares - overlap) / previous, 0.0)
+        while True:
+            for j in range(self.count):
+                d = -self.violation[j] * self.inverse_diagonal[j]
+                if is_free(self.terms + j, self.b[j]):
+                    d += beta * self.direction[j]
+                self.direction[j] = d
+                descent += d * self.violation[j]
+            if descent < 0 or beta == 0:
+                return descent
+            beta = descent = 0
+
+    cdef void line_search(self, double descent) noexcept nogil:
+        """Step to the minimum along `direction`, clipped to the pieces, and update the gradient."""
+        cdef Rows rows = Rows(0, self.source.loss.n)
+        cdef double curvature, length, end, limit, first, change
+        cdef Py_ssize_t clips, i, j
+        memset(self.image, 0, self.source.n_residuals * 8)
+        self.source.combine(self.coordinates, self.count, self.direction, rows, self.image)
+        curvature = self.curve()
+        for j in range(self.count):
+            curvature += self.terms[j].l2 * self.direction[j] * self.direction[j]
+            self.pieces[j] = piece(self.terms + j, self.b[j], self.violation[j])
+        length = -descent / max(curvature, -1e-12 * descent)
+
+        while True:
+            clips, first, change = 0, INFINITY, 0
+            for j in range(self.count):
+                end = self.b[j] + length * self.direction[j]
+                limit = clip(end, self.pieces[j].lower, self.pieces[j].upper)
+                self.step[j] = limit
+                change += (limit - self.b[j]) * (
+                    self.violation[j] + 0.5 * self.terms[j].l2 * (limit - self.b[j])
+                )
+                if end < limit or end > limit:
+                    first = min(first, (limit - self.b[j]) / self.direction[j])
+                    self.clipped[clips] = self.coordinates[j]
+                    self.excess[clips] = (limit - end) / length
+                    clips += 1
+            if not clips:
+                break
+            self.source.combine(self.clipped, clips, self.excess, rows, self.image)
+            if change + 0.5 * length * length * self.curve() < 0 or length < 1.001 * first:
+                break
+            for i in range(clips):
+                self.excess[i] = -self.excess[i]
+            self.source.combine(self.clipped, clips, self.excess, rows, self.image)
+            self.curve()
+            length = max(0.25 * length, 1.000001 * first)
+
+        memcpy(self.b, self.step, self.count * 8)
+        memset(self.step, 0, self.count * 8)
+        self.source.project(self.coordinates, self.count, self.curved, rows, self.step)
+        simd.axpy(length, self.step, self.gradient, self.count)
+
+    cdef int minimise(self, double accuracy) except -1 nogil:
+        cdef double cost = self.source.pass_cost(self.coordinates, self.count)
+        cdef double norm = INFINITY, descent, diagonal
+        cdef Py_ssize_t j, _
+        self.source.diagonal(self.coordinates, self.count, self.inverse_diagonal)
+        for j in range(self.count):
+            diagonal = self.inverse_diagonal[j] + self.terms[j].l2
+            self.inverse_diagonal[j] = 1 / max(diagonal, 1e-12 * self.source.curvature, 1e-100)
+            self.direction[j] = self.violation[j] = 0
+        for _ in range(self.limit):
+            descent = self.choose_direction(accuracy, &norm)
+            if not descent < 0:
+                return True
+            self.line_search(descent)
+            self.spend(cost)
+        return False

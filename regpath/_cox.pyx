@@ -1,0 +1,185 @@
+"""Cox's partial likelihood in O(n), with ties, strata and delayed entry.
+
+Distinct event times are numbered in order within each stratum. A row is at risk from after time
+`entry` up to time `last`; the number of times stands for "none". Each time keeps its sums relative
+to the largest linear predictor still at risk, so no risk score overflows or vanishes.
+"""
+
+from libc.math cimport INFINITY, log
+from libc.string cimport memset
+
+from regpath._loss cimport Loss
+from regpath._simd cimport simd
+from regpath._workspace cimport Workspace
+
+import numpy as np
+
+
+cdef class Risks(Workspace):
+    """The risk scores at one linear predictor."""
+
+    cdef double* at_last  # by row: weight * exp(eta - shift[last])
+    cdef double* at_entry  # by row: weight * exp(eta - shift[entry])
+    cdef double* shift  # by time
+    cdef double* decay  # by time: exp(shift[t + 1] - shift[t]); 0 where a stratum ends
+    cdef double* moments  # by time: sum of share * fraction^k / denominator^2 for k = 0, 1, 2
+
+    def __init__(self, n, times):
+        self.at_last, self.at_entry = self.doubles(n), self.doubles(n)
+        self.shift, self.decay = self.doubles(times + 1), self.doubles(times + 1)
+        self.moments = self.doubles(3 * times)
+
+
+cdef class PartialLikelihood(Loss):
+    """Each time has `terms` denominators, risk set - fraction * failures, of weight `share`.
+
+    Efron's rule has a term for each failure, with fractions 0, 1/d, 2/d, ...; Breslow's has one.
+    """
+
+    cdef const Py_ssize_t[::1] last, entry, terms
+    cdef const double[::1] event, share, linked
+    cdef Py_ssize_t times
+    cdef bint delayed
+    cdef Risks current, frozen
+    cdef double* at_risk
+    cdef double* failing
+    cdef double* failures  # by row: weight * event
+    cdef double* logs
+
+    def __init__(self, weights, event, last, entry, terms, share, linked):
+        super().__init__(weights)
+        self.separable = False
+        self.event, self.last, self.entry = event, last, entry
+        self.terms, self.share, self.linked = terms, share, linked
+        self.times = len(terms)
+        self.delayed = bool((entry < self.times).any())
+        self.current, self.frozen = Risks(self.n, self.times), Risks(self.n, self.times)
+        self.at_risk, self.failing = self.doubles(self.times + 1), self.doubles(self.times + 1)
+        self.failures, self.logs = self.doubles(self.n), self.doubles(self.n)
+        simd.scale(&self.weights[0], &self.event[0], self.failures, self.n)
+
+    cdef void score(self, const double* eta, Risks risks) noexcept nogil:
+        cdef Py_ssize_t n = self.n, times = self.times, i, t
+        cdef double* shift = risks.shift
+        for t in range(times + 1):
+            shift[t] = -INFINITY
+        for i in range(n):
+            shift[self.last[i]] = max(shift[self.last[i]], eta[i])
+        shift[times] = INFINITY
+        for t in range(times - 1, -1, -1):
+            risks.decay[t] = 0
+            if self.linked[t]:
+                shift[t] = max(shift[t], shift[t + 1])
+                risks.decay[t] = shift[t + 1] - shift[t]
+        simd.exp(risks.decay, risks.decay, times)
+        simd.scale(&self.linked[0], risks.decay, risks.decay, times)
+        self.relative(eta, shift, &self.last[0], risks.at_last)
+        if self.delayed:
+            self.relative(eta, shift, &self.entry[0], risks.at_entry)
+
+    cdef void relative(
+        self, const double* eta, const double* shift, const Py_ssize_t* time, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            out[i] = eta[i] - shift[time[i]] if time[i] < self.times else 0.0
+        simd.exp(out, out, self.n)
+        simd.scale(&self.weights[0], out, out, self.n)
+
+    cdef void gather(self, Risks risks, const double* v) noexcept nogil:
+        """Sum risk * v (or the risk alone) over each time's risk set and over its failures."""
+        cdef Py_ssize_t i, t
+        cdef double term, running = 0
+        memset(self.at_risk, 0, (self.times + 1) * 8)
+        memset(self.failing, 0, (self.times + 1) * 8)
+        for i in range(self.n):
+            term = risks.at_last[i] * (v[i] if v else 1.0)
+            self.at_risk[self.last[i]] += term
+            self.failing[self.last[i]] += term * self.event[i]
+        for i in range(self.n if self.delayed else 0):
+            self.at_risk[self.entry[i]] -= risks.at_entry[i] * (v[i] if v else 1.0)
+        for t in range(self.times - 1, -1, -1):
+            running = self.at_risk[t] + running * risks.decay[t]
+            self.at_risk[t] = running
+
+    cdef void spread(self, Risks risks, double* out) noexcept nogil:
+        """The transpose of `gather`: each row's risk times its share of the times' hazards."""
+        cdef Py_ssize_t i, t
+        cdef double running = 0
+        for t in range(self.times):
+            running += self.at_risk[t]
+            self.at_risk[t] = running
+            running *= risks.decay[t]
+        self.at_risk[self.times] = self.failing[self.times] = 0
+        for i in range(self.n):
+            t = self.last[i]
+            out[i] = risks.at_last[i] * (self.at_risk[t] - self.event[i] * self.failing[t])
+        for i in range(self.n if self.delayed else 0):
+            out[i] -= risks.at_entry[i] * self.at_risk[self.entry[i]]
+
+    cdef double hazards(self, const double* eta, Risks risks) noexcept nogil:
+        """Leave each time's hazard in `at_risk`, its failures' discount in `failing`; the loss."""
+        cdef Py_ssize_t t, k, i, used = 0
+        cdef double value = 0, fraction, inverse, term, hazard, discount
+        cdef double* moments
+        self.score(eta, risks)
+        self.gather(risks, NULL)
+        for t in range(self.times):
+            moments = risks.moments + 3 * t
+            hazard = discount = moments[0] = moments[1] = moments[2] = 0
+            for k in range(self.terms[t]):
+                fraction = <double>k / self.terms[t] if k else 0.0
+                self.logs[used] = self.at_risk[t] - fraction * self.failing[t]
+                self.values[used] = self.share[t]
+                inverse = 1 / self.logs[used]
+                term = self.share[t] * inverse
+                hazard += term
+                discount += term * fraction
+                moments[0] += term * inverse
+                moments[1] += term * inverse * fraction
+                moments[2] += term * inverse * fraction * fraction
+                used += 1
+            self.at_risk[t], self.failing[t] = hazard, discount
+        for i in range(self.n):
+            if self.last[i] < self.times:
+                value += self.failures[i] * (risks.shift[self.last[i]] - eta[i])
+        simd.log(self.logs, self.logs, used)
+        return value + simd.dot(self.values, self.logs, used)
+
+    cdef double evaluate(
+        self, const double* eta, Py_ssize_t start, Py_ssize_t count, double* gradient
+    ) except? -1 nogil:
+        cdef double value = self.hazards(eta, self.current)
+        self.spread(self.current, gradient)
+        simd.axpy(-1, self.failures, gradient, self.n)
+        return value
+
+    cdef int freeze(self, const double* eta) except -1 nogil:
+        self.hazards(eta, self.frozen)
+        self.spread(self.frozen, self.curvature)
+        return 0
+
+    cdef void multiply(self, const double* v, double* out) noexcept nogil:
+        cdef Py_ssize_t i, t
+        cdef double whole, part
+        cdef const double* moments
+        self.gather(self.frozen, v)
+        for t in range(self.times):
+            moments = self.frozen.moments + 3 * t
+            whole, part = self.at_risk[t], self.failing[t]
+            self.at_risk[t] = whole * moments[0] - part * moments[1]
+            self.failing[t] = whole * moments[1] - part * moments[2]
+        self.spread(self.frozen, out)
+        for i in range(self.n):
+            out[i] = self.curvature[i] * v[i] - out[i]
+
+    def log_hazards(self, const double[:, ::1] etas):
+        """The log of the baseline hazard's jump at each time, for each row of `etas`."""
+        cdef double[:, ::1] out = np.empty((etas.shape[0], self.times))
+        cdef Py_ssize_t m, t
+        with nogil:
+            for m in range(etas.shape[0]):
+                self.hazards(&etas[m, 0], self.current)
+                for t in range(self.times):
+                    out[m, t] = log(self.at_risk[t]) - self.current.shift[t]
+        return out.base

@@ -1,0 +1,277 @@
+"""The mean loss as a function of the coefficients of some columns.
+
+Coordinate slot * width + k is the k-th coefficient of the column in that slot. The value is half
+the deviance over the total weight. A solver asks for values, gradients and blocks of a Hessian
+that stays frozen until it asks for a new one.
+"""
+
+from libc.string cimport memcpy, memset
+
+from regpath._simd cimport simd
+from regpath._vector cimport Picked
+
+import numpy as np
+
+cdef enum:
+    IMAGES = 32  # Hessian columns formed in one pass over the data
+    CACHED = 80000  # doubles that stay in the L2 cache between the two halves of a gradient
+    SHORTEST_BLOCK = 256  # rows; shorter runs defeat the prefetcher
+
+
+cdef class Objective(Workspace):
+    cdef double evaluate(
+        self, const double* b, const Py_ssize_t* live, Py_ssize_t count, double* gradient
+    ) except? -1 nogil:
+        """The value at b, taken as 0 outside `live` (ascending), and the gradient on `live`."""
+        raise NotImplementedError
+
+    cdef int freeze(self) except -1 nogil:
+        """Take the Hessian at the last point evaluated."""
+        return 0
+
+    cdef int hessian(
+        self, const Py_ssize_t* coordinates, Py_ssize_t first, Py_ssize_t count, double* out,
+        Py_ssize_t stride,
+    ) except -1 nogil:
+        """Columns first..count of the Hessian on `coordinates`, down to the diagonal at least."""
+        raise NotImplementedError
+
+    cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
+        """The numbers read in one pass over these coordinates' columns."""
+        return count
+
+    cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
+        """The cost of their Hessian, in the same unit."""
+        return 0
+
+    def derivatives(self, const double[::1] b, const Py_ssize_t[::1] coordinates):
+        """The value and gradient at b, and the Hessian there on `coordinates`."""
+        cdef Py_ssize_t count = coordinates.shape[0]
+        cdef Py_ssize_t[::1] live = np.arange(b.shape[0])
+        cdef double[::1] gradient = np.zeros(b.shape[0])
+        cdef double[:, ::1] hessian = np.zeros((count, count))
+        cdef double value
+        with nogil:
+            value = self.evaluate(&b[0], &live[0], b.shape[0], &gradient[0])
+            self.freeze()
+            if count:
+                self.hessian(&coordinates[0], 0, count, &hessian[0, 0], count)
+        lower = np.tril(hessian)
+        return value, gradient.base, lower + np.tril(lower, -1).T
+
+
+cdef class GramObjective(Objective):
+    """Least squares from second moments: slot j is column index[j] times factor[j]."""
+
+    cdef const double[:, ::1] moments
+    cdef const Py_ssize_t[::1] index
+    cdef const double[::1] factor
+    cdef Py_ssize_t response
+    cdef double* sums
+    cdef double* weights
+    cdef Py_ssize_t* picked
+
+    def __init__(self, moments, index, factor, response):
+        self.moments, self.index, self.factor, self.response = moments, index, factor, response
+        self.slots, self.width, self.quadratic, self.curvature = len(index), 1, True, 1
+        self.magnitude = self.moments[self.response, self.response] ** 0.5
+        self.sums = self.doubles(len(moments))
+        self.weights, self.picked = self.doubles(self.slots + 1), self.indices(self.slots + 1)
+
+    cdef double evaluate(
+        self, const double* b, const Py_ssize_t* live, Py_ssize_t count, double* gradient
+    ) except? -1 nogil:
+        cdef Py_ssize_t size = self.moments.shape[0], used = 1, i, j
+        cdef double value = 0
+        self.picked[0], self.weights[0] = self.response, -1
+        for i in range(count):
+            j = live[i]
+            self.picked[used], self.weights[used] = self.index[j], b[j] * self.factor[j]
+            used += b[j] != 0
+        memset(self.sums, 0, size * 8)
+        simd.combine(Picked(&self.moments[0, 0], size, self.picked, used, size), self.weights,
+                     self.sums)
+        for i in range(count):
+            gradient[live[i]] = self.sums[self.index[live[i]]] * self.factor[live[i]]
+        for i in range(used):
+            value += self.weights[i] * self.sums[self.picked[i]]
+        self.spend(size * used)
+        return 0.5 * max(value, 0.0)
+
+    cdef int hessian(
+        self, const Py_ssize_t* coordinates, Py_ssize_t first, Py_ssize_t count, double* out,
+        Py_ssize_t stride,
+    ) except -1 nogil:
+        cdef const double* column
+        cdef Py_ssize_t a, b
+        for a in range(first, count):
+            column = &self.moments[self.index[coordinates[a]], 0]
+            for b in range(a + 1):
+                out[a * stride + b] = (
+                    column[self.index[coordinates[b]]] * self.factor[coordinates[b]]
+                    * self.factor[coordinates[a]]
+                )
+        return 0
+
+
+cdef class ColumnObjective(Objective):
+    """A loss of offset + Z b, for columns in memory."""
+
+    def __init__(
+        self, Columns columns, Loss loss, offset, Py_ssize_t slots, bint intercept,
+        double total_weight, double saturated, double magnitude,
+    ):
+        self.columns, self.loss, self.offset, self.intercept = columns, loss, offset, intercept
+        self.slots, self.width, self.quadratic = slots, loss.width, loss.quadratic
+        self.scale, self.saturated, self.magnitude = 1 / total_weight, saturated, magnitude
+        self.n_residuals = loss.n * loss.width
+        self.eta, self.residual = self.doubles(self.n_residuals), self.doubles(self.n_residuals)
+        self.direction = self.doubles(self.n_residuals)
+        self.packed = self.doubles(3 * slots * self.width)
+        self.picked = self.indices(slots * self.width)
+        self.places = self.indices(slots * self.width)
+        self.images, self.block = Matrix(), Matrix()
+
+    cdef Py_ssize_t pick(
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
+    ) noexcept nogil:
+        """List the slots of class k's coordinates, and their places among the coordinates."""
+        cdef Py_ssize_t used = 0, i
+        cdef unsigned int width = self.width
+        for i in range(count):
+            self.picked[used], self.places[used] = coordinates[i], i
+            if width > 1:
+                self.picked[used] = <unsigned int>coordinates[i] // width
+            used += self.picked[used] * width + k == coordinates[i]
+        return used
+
+    cdef void combine(
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, Rows rows,
+        double* out,
+    ) noexcept nogil:
+        """out += Z[rows, coordinates] weights, skipping the zero weights."""
+        cdef Py_ssize_t used, i, k
+        for k in range(self.width):
+            used = 0
+            for i in range(self.pick(coordinates, count, k)):
+                self.picked[used], self.packed[used] = self.picked[i], weights[self.places[i]]
+                used += self.packed[used] != 0
+            self.columns.combine(self.picked, used, rows, self.packed, out + k * self.loss.n)
+
+    cdef void project(
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, Rows rows,
+        double* out,
+    ) noexcept nogil:
+        """out += Z[rows, coordinates]' v over the total weight."""
+        cdef Py_ssize_t n = self.loss.n, width = self.width, used, i, k
+        if width > 1 and is_leading(coordinates, count, width):  # all classes in one pass
+            used = self.pick(coordinates, count, 0)
+            memset(self.packed, 0, count * 8)
+            self.columns.project(self.picked, used, rows, v, n, width, self.packed, used)
+            for i in range(used):
+                for k in range(width):
+                    out[i * width + k] += self.scale * self.packed[k * used + i]
+            return
+        for k in range(width):
+            used = self.pick(coordinates, count, k)
+            memset(self.packed, 0, used * 8)
+            self.columns.project(self.picked, used, rows, v + k * n, n, 1, self.packed, used)
+            for i in range(used):
+                out[self.places[i]] += self.scale * self.packed[i]
+
+    cdef void diagonal(
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t used, i, k
+        for k in range(self.width):
+            used = self.pick(coordinates, count, k)
+            self.columns.squares(self.picked, used, self.loss.curvature + k * self.loss.n,
+                                 self.packed)
+            for i in range(used):
+                out[self.places[i]] = self.scale * self.packed[i]
+
+    cdef double evaluate(
+        self, const double* b, const Py_ssize_t* live, Py_ssize_t count, double* gradient
+    ) except? -1 nogil:
+        cdef double* weights = self.packed + self.slots * self.width
+        cdef double* sums = weights + self.slots * self.width
+        cdef Py_ssize_t n = self.loss.n, height = n, i
+        cdef Rows rows = Rows(0, 0)
+        cdef double value = 0
+        for i in range(count):
+            weights[i], sums[i] = b[live[i]], 0
+        if self.columns.dense and self.loss.separable and count * SHORTEST_BLOCK <= CACHED:
+            height = CACHED // (count + 4) // 64 * 64
+        memcpy(self.eta, &self.offset[0], self.n_residuals * 8)
+        while rows.start < n:
+            rows.count = min(height, n - rows.start)
+            self.combine(live, count, weights, rows, self.eta + rows.start)
+            value += self.loss.evaluate(self.eta + rows.start, rows.start, rows.count,
+                                        self.residual + rows.start)
+            self.project(live, count, self.residual + rows.start, rows, sums)
+            rows.start += height
+        for i in range(count):
+            gradient[live[i]] = sums[i]
+        self.spend(self.pass_cost(live, count))
+        return (value - self.saturated) * self.scale
+
+    cdef int freeze(self) except -1 nogil:
+        cdef double whole = 0
+        cdef Py_ssize_t i
+        self.loss.freeze(self.eta)
+        for i in range(self.n_residuals):
+            whole += self.loss.curvature[i]
+        self.curvature = whole * self.scale / self.width
+        return 0
+
+    cdef int hessian(
+        self, const Py_ssize_t* coordinates, Py_ssize_t first, Py_ssize_t count, double* out,
+        Py_ssize_t stride,
+    ) except -1 nogil:
+        cdef Rows rows = Rows(0, self.loss.n)
+        cdef Py_ssize_t batch, used, a, i, k
+        while first < count:
+            batch = min(count - first, <Py_ssize_t>IMAGES)
+            self.images.reserve(self.n_residuals, batch, 0)
+            self.block.reserve(2 * count if count > self.block.stride else count, IMAGES, 0)
+            for a in range(batch):
+                memset(self.direction, 0, self.n_residuals * 8)
+                self.combine(coordinates + first + a, 1, &self.scale, rows, self.direction)
+                self.loss.multiply(self.direction, self.images.data + a * self.images.stride)
+            for k in range(self.width):
+                used = self.pick(coordinates, first + batch, k)
+                memset(self.block.data, 0, batch * used * 8)
+                self.columns.project(self.picked, used, rows, self.images.data + k * rows.count,
+                                     self.images.stride, batch, self.block.data, used)
+                for a in range(batch):
+                    for i in range(used):
+                        out[(first + a) * stride + self.places[i]] = self.block.data[a * used + i]
+            first += batch
+            self.spend(0.1 * batch * self.pass_cost(coordinates, first))
+        return 0
+
+    cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
+        cdef double entries = 0
+        cdef Py_ssize_t i
+        if self.columns.dense:
+            entries = <double>count * self.loss.n
+        else:  # a scattered read costs about four in a row
+            for i in range(count):
+                entries += 4 * self.columns.entries(coordinates[i] // self.width) + 40
+        return entries + 12 * self.n_residuals
+
+    cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
+        # A dense block product does five multiplications in the time of one read from memory.
+        cdef double per_column = self.pass_cost(coordinates, count) / 2
+        return count * (per_column / (5 if self.columns.dense else 1) + 3 * self.n_residuals)
+
+
+cdef bint is_leading(
+    const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t width
+) noexcept nogil:
+    """Whether these are all the coordinates of the first slots, in order."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        if coordinates[i] != i:
+            return False
+    return count % width == 0

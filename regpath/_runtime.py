@@ -1,0 +1,207 @@
+"""What surrounds one public call: threads, BLAS limits, progress, warnings and interruption."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from regpath._options import whole_number
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SMALL = 50_000  # entries of X below which even BLAS stays on one thread
+THREADED = 2_000_000  # entries of X from which threads repay their start
+PATIENCE = 2.0  # seconds before a progress bar appears
+
+
+class ConvergenceWarning(UserWarning):
+    """A model missed its certificate, has no finite solution, or is not proven best."""
+
+
+class Cancelled(BaseException):
+    """Unwinds a worker thread once its call has failed or been interrupted."""
+
+
+class BlasLimit:
+    """BLAS thread limits are process-wide, so the first call sets them and the last restores."""
+
+    def __init__(self) -> None:
+        self.limit: Any = None
+        self.reset()
+
+    def reset(self) -> None:
+        if self.limit is not None:
+            self.limit.restore_original_limits()
+        self.lock, self.users, self.limit = threading.Lock(), 0, None
+
+    def acquire(self, threads: int) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit = blas_libraries().limit(limits=threads)
+            self.users += 1
+
+    def release(self) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.restore_original_limits()
+                self.limit = None
+
+
+@cache
+def blas_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class Local(threading.local):
+    run: Run | None = None
+    nested = False  # inside another call's work, which owns the bar and the warning
+    worker = False
+
+
+_local = Local()
+_blas = BlasLimit()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_blas.reset)
+
+
+class Run:
+    """The state of the outermost public call in a thread."""
+
+    def __init__(self, label: str, threads: int, progress: bool | None) -> None:
+        self.label, self.threads, self.progress = label, threads, progress
+        self.started = time.monotonic()
+        self.cancelled = False
+        self.notes: list[str] = []
+        self.pool: Any = None
+        self.bar: Any = None
+
+    def show(self, done: float, total: float, note: str) -> None:
+        if self.bar is None:
+            if not self.progress and not (
+                self.progress is None
+                and time.monotonic() - self.started > PATIENCE
+                and ("ipykernel" in sys.modules or sys.stderr and sys.stderr.isatty())
+            ):
+                return
+            from tqdm.auto import tqdm
+
+            self.bar = tqdm(desc=self.label, total=total, initial=done, leave=False)
+        self.bar.total = total
+        self.bar.set_postfix_str(note, refresh=False)
+        self.bar.update(done - self.bar.n)
+
+    def close(self) -> None:
+        self.cancelled = True
+        if self.pool is not None:
+            self.pool.shutdown(cancel_futures=True)
+        if self.bar is not None:
+            self.bar.close()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def running(
+    label: str,
+    work: float,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    *,
+    threaded_blas: bool = False,
+) -> Iterator[None]:
+    """Surround a public call whose `work` is about that many entries of X.
+
+    The threads go to `parallel`, or with `threaded_blas` to a few large BLAS calls.
+    """
+    if n_jobs is None:
+        threads = usable_cores() if work >= THREADED else 1
+    else:
+        threads = usable_cores() if n_jobs == -1 else whole_number(n_jobs, "n_jobs", 1)
+    if _local.run is not None:
+        before, _local.nested = _local.nested, True
+        try:
+            yield
+        finally:
+            _local.nested = before
+        return
+
+    run = Run(label, 1 if threaded_blas else threads, progress)
+    limited = work >= SMALL or threads > 1
+    if limited:
+        _blas.acquire(threads if threaded_blas else 1)
+    try:
+        _local.run = run
+        yield
+    finally:
+        _local.run = None
+        if limited:
+            _blas.release()
+        run.close()
+    if run.notes:
+        warnings.warn(" ".join(dict.fromkeys(run.notes)), ConvergenceWarning, stacklevel=4)
+
+
+def thread_count() -> int:
+    """The threads that `parallel` would use here."""
+    return 1 if _local.run is None or _local.worker else _local.run.threads
+
+
+def parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map over the call's threads, in order."""
+    run, items = _local.run, list(items)
+    if run is None or thread_count() == 1 or len(items) < 2:
+        return map(function, items)
+    if run.pool is None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        run.pool = ThreadPoolExecutor(run.threads, initializer=join, initargs=(run,))
+    return run.pool.map(function, items)
+
+
+def join(run: Run) -> None:
+    _local.run, _local.nested, _local.worker = run, True, True
+
+
+def checkpoint() -> None:
+    """Kernels call this now and then. Running any Python at all delivers a pending Ctrl-C."""
+    if _local.run is not None and _local.run.cancelled:
+        raise Cancelled
+
+
+def report(done: float, total: float, note: str = "") -> None:
+    """Move the progress bar, if this is the outermost call."""
+    if _local.run is not None and not _local.nested:
+        _local.run.show(done, total, note)
+
+
+def warn(message: str) -> None:
+    """Add to the one `ConvergenceWarning` that the call raises as it ends."""
+    assert _local.run is not None
+    if len(_local.run.notes) < 3:
+        _local.run.notes.append(message)
+
+
+def require_memory(size: float, what: str) -> None:
+    """Refuse an allocation of `size` bytes that this machine cannot hold."""
+    if size < 2**28:
+        return
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise MemoryError(
+            f"{what} needs {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is available."
+        )

@@ -1,0 +1,244 @@
+"""Passes over a dense block of X, compiled once per instruction set.
+
+A block is float64 and contiguous along its rows or along its columns.
+"""
+
+from libc.math cimport INFINITY, rint, sqrt
+from libc.stdint cimport int16_t, int32_t
+
+from regpath._blas cimport add_gram
+from regpath._vector cimport LANES, ZERO, load, total, vec
+
+import numpy as np
+
+cdef enum:
+    GRAM_ROWS = 384  # rows shifted for each rank update: they stay in cache, and BLAS runs at peak
+    SIDE = 16  # of the tiles in which a block is transposed
+
+# Two vectors this long, rounded to integers, have entries that fit 16 bits and a product that
+# fits 32, by Cauchy and Schwarz.
+LENGTH = 32767.0
+
+
+cdef inline bint by_columns(const double[:, :] X) noexcept nogil:
+    return X.strides[0] == 8
+
+
+cdef inline Py_ssize_t tiles(Py_ssize_t count) noexcept nogil:
+    return (count + SIDE - 1) // SIDE
+
+
+def shifted_sums(
+    const double[:, :] X, const double[::1] weights, const double[::1] origin,
+    double[::1] first, double[::1] second,
+):
+    """Add the weighted sums of X - origin and of its square to `first` and `second`."""
+    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], whole = n - n % LANES, i, j
+    cdef const double* x
+    cdef const double* w = &weights[0]
+    cdef const double* shift = &origin[0]
+    cdef double* ones = &first[0]
+    cdef double* twos = &second[0]
+    cdef vec sums, squares, gap
+    cdef double d, weight
+    with nogil:
+        for j in range(p if by_columns(X) else 0):
+            x, sums, squares = &X[0, j], ZERO, ZERO
+            i = 0
+            while i < whole:
+                gap = load(x + i) - shift[j]
+                sums += load(w + i) * gap
+                squares += load(w + i) * gap * gap
+                i += LANES
+            ones[j] += total(sums)
+            twos[j] += total(squares)
+            for i in range(whole, n):
+                d = x[i] - shift[j]
+                ones[j] += w[i] * d
+                twos[j] += w[i] * d * d
+        for i in range(0 if by_columns(X) else n):
+            x, weight = &X[i, 0], w[i]
+            for j in range(p):
+                d = x[j] - shift[j]
+                ones[j] += weight * d
+                twos[j] += weight * d * d
+
+
+def sample_means(const double[:, :] X, const double[::1] y, const double[::1] weights):
+    """The weighted means of [X, y]; exactly the value of a constant column."""
+    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], i, j
+    cdef double[::1] out = np.zeros(p + 1)
+    cdef double weight = 0
+    for i in range(n):
+        weight += weights[i]
+        for j in range(p):
+            out[j] += weights[i] * (X[i, j] - X[0, j])
+        out[p] += weights[i] * (y[i] - y[0])
+    for j in range(p + 1):
+        out[j] = out[j] / weight + (X[0, j] if j < p else y[0])
+    return out.base
+
+
+def add_products(
+    const double[:, :] X, const double[::1] y, const double[::1] roots, const double[::1] origin,
+    double[:, ::1] out,
+):
+    """Add A'A to one triangle of `out`, where A = roots * [X - origin, y, 1]."""
+    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], height = min(n, <Py_ssize_t>GRAM_ROWS)
+    cdef Py_ssize_t stride = 8 * ((((height if by_columns(X) else p + 2) + 7) // 8) | 1)
+    cdef double[::1] scratch = np.empty(stride * (p + 2 if by_columns(X) else height))
+    cdef Py_ssize_t start = 0, rows, i, j
+    cdef const double* x
+    cdef const double* root
+    cdef const double* shift = &origin[0]
+    cdef double* a
+    cdef double value
+    with nogil:
+        while start < n:
+            rows, root = min(height, n - start), &roots[start]
+            if by_columns(X):
+                for j in range(p + 1):
+                    x, a = &X[start, j] if j < p else &y[start], &scratch[j * stride]
+                    value = shift[j]
+                    for i in range(rows):
+                        a[i] = (x[i] - value) * root[i]
+                for i in range(rows):
+                    scratch[(p + 1) * stride + i] = root[i]
+            else:
+                for i in range(rows):
+                    x, a, value = &X[start + i, 0], &scratch[i * stride], root[i]
+                    for j in range(p):
+                        a[j] = (x[j] - shift[j]) * value
+                    a[p], a[p + 1] = (y[start + i] - shift[p]) * value, value
+            add_gram(1, &scratch[0], rows, p + 2, stride, not by_columns(X), &out[0, 0], p + 2)
+            start += rows
+
+
+def center_products(double[:, ::1] sums):
+    """The means and covariances from what `add_products` left, and the first column, if any,
+    whose squares are not finite or have vanished.
+    """
+    cdef Py_ssize_t p = sums.shape[0] - 1, faulty = -1, a, b, i, j
+    cdef double[::1] means = np.empty(p)
+    cdef double[:, ::1] out = np.empty((p, p))
+    cdef double scale = 1 / sums[p, p]
+    with nogil:
+        for j in range(p - 1, -1, -1):
+            means[j] = sums[j, p] * scale
+            if not sums[j, j] < INFINITY or means[j] and sums[j, j] * scale < 1e-290:
+                faulty = j
+        for a in range(tiles(p)):
+            for b in range(a, tiles(p)):
+                for j in range(a * SIDE, min((a + 1) * SIDE, p)):
+                    for i in range(max(b * SIDE, j), min((b + 1) * SIDE, p)):
+                        out[j, i] = out[i, j] = sums[j, i] * scale - means[i] * means[j]
+    return means.base, out.base, faulty
+
+
+def standardise(
+    const double[:, :] X, const Py_ssize_t[::1] columns, const double[::1] center,
+    const double[::1] factor, double[:, :] out, const Py_ssize_t[::1] slots,
+):
+    """out[slots] = ((X[:, columns] - center) * factor)', where the rows of `out` are contiguous."""
+    cdef Py_ssize_t n = X.shape[0], count = columns.shape[0], step = X.strides[0] // 8
+    cdef Py_ssize_t height = n if by_columns(X) else SIDE, start = 0, i, j
+    cdef const double* x
+    cdef double* z
+    cdef double shift, scale
+    with nogil:
+        while start < n:
+            for j in range(count):
+                x, z, shift, scale = &X[0, columns[j]], &out[slots[j], 0], center[j], factor[j]
+                for i in range(start, min(start + height, n)):
+                    z[i] = (x[i * step] - shift) * scale
+            start += height
+
+
+def round_columns(
+    const double[:, :] X, const double[::1] center, int16_t[:, ::1] out, double[::1] units
+):
+    """Write each column of X - center as units[j] * out[j], at most half a unit off per entry."""
+    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], whole = n - n % LANES, first, i, j, t
+    cdef double[:, ::1] tile = np.empty((SIDE, n + 8))
+    cdef double length = LENGTH, squares, shift, scale
+    cdef const double* x
+    cdef int16_t* rounded
+    cdef vec sums, gap
+    with nogil:
+        for t in range(tiles(p)):
+            first = t * SIDE
+            for i in range(0 if by_columns(X) else n):
+                for j in range(first, min(first + SIDE, p)):
+                    tile[j - first, i] = X[i, j]
+            for j in range(first, min(first + SIDE, p)):
+                x = &X[0, j] if by_columns(X) else &tile[j - first, 0]
+                shift, sums, i = center[j], ZERO, 0
+                while i < whole:
+                    gap = load(x + i) - shift
+                    sums += gap * gap
+                    i += LANES
+                squares = total(sums)
+                for i in range(whole, n):
+                    squares += (x[i] - shift) * (x[i] - shift)
+                units[j] = sqrt(squares) / length
+                scale, rounded = 1 / units[j] if squares else 0.0, &out[j, 0]
+                for i in range(n):
+                    rounded[i] = <int16_t><int32_t>rint((x[i] - shift) * scale)
+
+
+cdef inline void integer_tile(
+    const int16_t* x, const int16_t* v, Py_ssize_t n, int32_t* out
+) noexcept nogil:
+    """out[4 a + b] = v[a] . x[b], for four consecutive rows of each."""
+    cdef int32_t sums[16]
+    cdef Py_ssize_t i, a, b
+    for a in range(16):
+        sums[a] = 0
+    for i in range(n // 32 * 32):
+        for a in range(4):
+            for b in range(4):
+                sums[4 * a + b] += v[a * n + i] * x[b * n + i]
+    for a in range(16):
+        out[a] = sums[a]
+
+
+def integer_products(
+    const int16_t[:, ::1] X, const double[::1] x_units, const int16_t[:, ::1] V,
+    const double[::1] v_units, double[:, :] out,
+):
+    """out = (v_units * V) (x_units * X)'. Both are padded to 4 rows and to 32 columns."""
+    cdef Py_ssize_t vectors = out.shape[0], p = out.shape[1], j, v, a, b
+    cdef int32_t sums[16]
+    with nogil:
+        for j in range(0, p, 4):
+            for v in range(0, vectors, 4):
+                integer_tile(&X[j, 0], &V[v, 0], X.shape[1], sums)
+                for a in range(min(4, vectors - v)):
+                    for b in range(min(4, p - j)):
+                        out[v + a, j + b] = sums[4 * a + b] * x_units[j + b] * v_units[v + a]
+
+
+def pressure(
+    const double[:, ::1] gradients, const double[::1] lambdas, const double[::1] rising,
+    const double[::1] falling, const double[::1] column_error, const double[::1] row_error,
+):
+    """For each column, the largest ratio of gradient to threshold; above 1 it would enter.
+
+    `rising` and `falling` are the reciprocal thresholds at lambda = 1 of the two directions.
+    A gradient is taken to be off, for the worse, by column_error * row_error.
+    """
+    cdef Py_ssize_t p = gradients.shape[1], m, j
+    cdef double[::1] result = np.zeros(p)
+    cdef double* out = &result[0]
+    cdef const double* g
+    cdef const double* up = &rising[0]
+    cdef const double* down = &falling[0]
+    cdef const double* error = &column_error[0]
+    cdef double inverse, size, ratio
+    with nogil:
+        for m in range(gradients.shape[0]):
+            g, inverse, size = &gradients[m, 0], 1 / lambdas[m], row_error[m]
+            for j in range(p):
+                ratio = max((size * error[j] - g[j]) * up[j], (size * error[j] + g[j]) * down[j])
+                out[j] = max(out[j], ratio * inverse)
+    return result.base

@@ -1,0 +1,3 @@
+from regpath._vector cimport Loops
+
+cdef Loops simd

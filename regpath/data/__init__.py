@@ -1,0 +1,1 @@
+"""From a caller's input to one checked `Problem`."""

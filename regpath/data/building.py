@@ -1,0 +1,91 @@
+"""Check a caller's arguments and build the problem."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regpath._options import flag
+from regpath._types import Data, Selection
+from regpath._vectors import check_rows, read_offset, read_weights
+from regpath.data.gram import Gram
+from regpath.data.problem import GramProblem, Problem, RowProblem
+from regpath.data.reading import check_alignment, read
+from regpath.data.schema import Schema
+from regpath.families import Family, Gaussian, as_family
+
+
+def make_problem(
+    X: Data,
+    y: Data = None,
+    family: str | Family = "gaussian",
+    weights: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    intercept: bool = True,
+    standardize: bool = True,
+    columns: Selection | None = None,
+    *,
+    penalised: bool = True,
+    schema: Schema | None = None,
+) -> Problem:
+    """A `Problem` passes through as it is, which is how cross-validation calls a method.
+
+    Unless `penalised`, a categorical column loses its first level. A `schema` fixes the encoding.
+    """
+    if isinstance(X, Problem):
+        return X
+    family = as_family(family)
+    intercept, standardize = flag(intercept, "intercept"), flag(standardize, "standardize")
+    if isinstance(X, Gram):
+        if not isinstance(family, Gaussian) or not (y is weights is offset is None):
+            raise ValueError(
+                "A Gram stands for X and y in a gaussian fit: pass no y, weights, offset or other "
+                "family with it. Gram.from_data takes the weights."
+            )
+        return gram_problem(X, intercept, standardize, columns)
+    if y is None:
+        raise ValueError("y is missing; only a Gram is passed without one.")
+
+    check_alignment(X, y=y, weights=weights, offset=offset)
+    design, schema = read(X, schema, drop_first=not penalised)
+    if columns is not None:
+        design = design.take(schema.resolve(columns, "columns"))
+    response, classes = family.read(y)
+    check_rows(response, "y", design.n)
+    problem = RowProblem(
+        design,
+        family,
+        response,
+        classes,
+        read_weights(weights, design.n),
+        read_offset(offset, design.n, family.width(classes)),
+        intercept,
+        standardize,
+    )
+    problem.weighted, problem.has_offset = weights is not None, offset is not None
+    return problem
+
+
+def gram_problem(
+    gram: Gram, intercept: bool, standardize: bool, columns: Selection | None
+) -> GramProblem:
+    if gram.response is None:
+        raise ValueError("This Gram has no response: give from_data a y, or call with_response.")
+    schema = gram.schema
+    index = np.arange(schema.width) if columns is None else schema.resolve(columns, "columns")
+    index = index[index != gram.response]
+    return GramProblem(gram.moments, index, gram.response, schema, index, intercept, standardize)
+
+
+def require_one_predictor(problem: Problem, method: str) -> None:
+    if problem.width > 1:
+        raise ValueError(
+            f"{method} fits one linear predictor, and multinomial has several. "
+            "Use lasso_path, enet_path or ridge_path."
+        )
+
+
+def require_rows(problem: Problem, purpose: str) -> RowProblem:
+    if not isinstance(problem, RowProblem):
+        raise ValueError(f"{purpose} needs the rows of X and y in memory, not a summary of them.")
+    return problem

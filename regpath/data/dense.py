@@ -1,0 +1,202 @@
+"""An array of any real type and memory order, in memory or mapped, read a block at a time."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regpath._columns import DenseColumns
+from regpath._runtime import checkpoint, parallel, require_memory, thread_count
+from regpath._simd import vectorised
+from regpath._types import Floats, Indices
+from regpath.data.design import Design, Scaling, Survey, spans
+from regpath.data.moments import Moments
+from regpath.data.rounded import Rounded
+from regpath.data.schema import Schema
+
+scan = vectorised("_scan")
+
+CONVERTED = 2**18  # entries in a block that has to be copied: it should stay in cache
+VIEWED = 2**24  # entries in a block that is only viewed: Ctrl-C waits for one
+SAMPLE = 16  # rows from which a first guess at the means is taken
+ROUNDED_ROWS = 16384  # beyond this, a 16-bit copy is too coarse to rule columns out
+
+
+class Dense(Design):
+    def __init__(
+        self,
+        array: NDArray[Any],
+        schema: Schema,
+        positions: Indices | None = None,
+        picks: Indices | None = None,
+    ) -> None:
+        """`picks` are the columns of `array` in use; by default, all."""
+        super().__init__(schema, positions)
+        self.mapped = isinstance(array, np.memmap)
+        self.array, self.picks, self.n = np.asarray(array), picks, len(array)
+        self.by_columns = abs(array.strides[0]) < abs(array.strides[1]) or array.shape[1] == 1
+        self.plain = is_plain(self.array)
+        self.rounded: Rounded | None = None
+        self.lock = threading.Lock()
+
+    def take(self, picks: Indices) -> Dense:
+        inner = picks if self.picks is None else self.picks[picks]
+        taken = Dense(self.array, self.schema, self.positions[picks], inner)
+        taken.mapped = self.mapped
+        return taken
+
+    def rows(self, rows: Indices) -> Dense:
+        if self.picks is not None and self.by_columns:
+            return Dense(self.array.T[np.ix_(self.picks, rows)].T, self.schema, self.positions)
+        if self.picks is not None:
+            return Dense(self.array[np.ix_(rows, self.picks)], self.schema, self.positions)
+        array = self.array.T.take(rows, axis=1).T if self.by_columns else self.array[rows]
+        return Dense(array, self.schema, self.positions)
+
+    def block(self, rows: Any, columns: slice) -> Floats:
+        """Float64, contiguous along one axis; a view where the array allows."""
+        block = self.array[rows]
+        if self.picks is None:
+            block = block[:, columns]
+        elif self.by_columns:
+            block = block.T[self.picks[columns]].T
+        else:
+            block = block[:, self.picks[columns]]
+        return block if is_plain(block) else block.astype(float, "F" if self.by_columns else "C")
+
+    @property
+    def entries(self) -> int:
+        return VIEWED if self.plain and self.picks is None else CONVERTED
+
+    def each_strip(self, work: Callable[[slice], None], whole_columns: bool = False) -> None:
+        """Do some work on every range of columns, in threads."""
+        width = max(self.entries // self.n, 16 if self.by_columns or whole_columns else 4096)
+        width = min(width, -(-self.p // thread_count()))
+
+        def checked(strip: slice) -> None:
+            checkpoint()
+            work(strip)
+
+        for _ in parallel(checked, spans(self.p, -(-width // 16) * 16)):
+            pass
+
+    def row_spans(self, strip: slice) -> list[slice]:
+        return spans(self.n, self.entries // max(strip.stop - strip.start, 1))
+
+    def gather(self) -> Floats:
+        require_memory(8.0 * self.n * self.p, "A copy of these columns")
+        return np.array(self.block(slice(None), slice(None)))
+
+    def column_moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        heaviest = int(weights.argmax())
+        origin = np.array(self.block(slice(heaviest, heaviest + 1), slice(None))[0])
+        shares = weights / weights.sum()
+        first, second = np.zeros((2, self.p))
+
+        def add(strip: slice) -> None:
+            for rows in self.row_spans(strip):
+                block = self.block(rows, strip)
+                scan.shifted_sums(block, shares[rows], origin[strip], first[strip], second[strip])
+
+        self.each_strip(add)
+        self.check(np.where((second < 1e-290) & (first != 0), np.nan, second))
+        return origin + first, second - first**2
+
+    def second_moments(self, y: Floats, weights: Floats) -> Moments:
+        require_memory(8.0 * (self.p + 2) ** 2 * (thread_count() + 1), "The Gram matrix")
+        counted = weights.nonzero()[0]
+        sample = counted[:: len(counted) // SAMPLE + 1]
+        origin = scan.sample_means(self.block(sample, slice(None)), y[sample], weights[sample])
+        roots = np.sqrt(weights)
+        # A block's arithmetic grows with the square of its width; keep it to a third of a second.
+        height = max(min(self.entries // (self.p + 1), 2**33 // (self.p + 1) ** 2), 256)
+
+        def add(part: slice) -> Floats:
+            sums = np.zeros((self.p + 2, self.p + 2))
+            for start in range(part.start, part.stop, height):
+                checkpoint()
+                rows = slice(start, min(start + height, part.stop))
+                scan.add_products(self.block(rows, slice(None)), y[rows], roots[rows], origin, sums)
+            return sums
+
+        sums, *others = parallel(add, spans(self.n, -(-self.n // thread_count())))
+        for other in others:
+            sums += other
+        gap, covariance, faulty = scan.center_products(sums)
+        if faulty == self.p:
+            raise ValueError("y is too large or too small to square; rescale it.")
+        if faulty >= 0:
+            self.blame(faulty)
+        return Moments(len(counted), float(sums[-1, -1]), origin, gap, covariance)
+
+    def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
+        out = np.zeros((len(vectors), self.p))
+        distant = np.abs(scaling.center) * scaling.factor > 100
+        totals = vectors.sum(axis=1, keepdims=True)
+
+        def add(strip: slice) -> None:
+            center = scaling.center[strip]
+            if distant[strip].any():  # centring after the product would lose their digits
+                for rows in spans(self.n, CONVERTED // len(center)):
+                    out[:, strip] += vectors[:, rows] @ (self.block(rows, strip) - center)
+            else:
+                for rows in self.row_spans(strip):
+                    out[:, strip] += vectors[:, rows] @ self.block(rows, strip)
+                out[:, strip] -= totals * center
+
+        self.each_strip(add)
+        out *= scaling.factor
+        return out
+
+    def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
+        if self.mapped or self.n > ROUNDED_ROWS:
+            return super().survey(vectors, weights, scaling)
+        with self.lock:  # the folds of a cross-validation share one copy
+            if self.rounded is None:
+                rounded = Rounded(self.n, scaling.center)
+                self.each_strip(lambda s: rounded.fill(s, self.block(slice(None), s)), True)
+                self.rounded = rounded
+        return self.rounded.survey(vectors, scaling)
+
+    def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
+        out = np.empty((len(coefs), self.n))
+        for rows in spans(self.n, max(CONVERTED // (self.p + 1), 256)):
+            block = self.block(rows, slice(None))
+            with np.errstate(invalid="ignore", over="ignore"):
+                out[:, rows] = coefs @ (block if center is None else block - center).T
+                self.check(block.sum(axis=0))
+        return out
+
+    def storage(self, slots: int, intercept: bool) -> DenseColumns:
+        return DenseColumns(self.n, intercept)
+
+    def load(self, storage: DenseColumns, slots: Indices, picks: Indices, scaling: Scaling) -> None:
+        room = storage.room(int(slots.max()) + 1)
+        center, factor = scaling.center[picks], scaling.factor[picks]
+
+        def fill(part: slice) -> None:
+            source, where = self.array, picks[part]
+            if not self.plain:
+                source = self.take(where).block(slice(None), slice(None))
+                where = np.arange(len(where))
+            elif self.picks is not None:
+                where = self.picks[where]
+            scan.standardise(source, where, center[part], factor[part], room, slots[part])
+
+        width = max(-(-len(picks) // thread_count()), CONVERTED // 4 // self.n)
+        for _ in parallel(fill, spans(len(picks), min(width, max(VIEWED // 4 // self.n, 8)))):
+            pass
+
+
+def is_plain(array: NDArray[Any]) -> bool:
+    """Whether the kernels can read it in place."""
+    return (
+        array.dtype == np.float64
+        and array.flags.aligned
+        and min(array.strides) == 8
+        and max(array.strides) % 8 == 0
+    )

@@ -1,0 +1,134 @@
+"""The interface between a problem and the way its X is stored."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from regpath._columns import Columns
+from regpath._types import Floats, Indices
+from regpath.data.moments import Moments
+from regpath.data.schema import Schema
+
+
+class Scaling(NamedTuple):
+    """How kernels see a column: z = (x - center) * factor, of weighted mean square 1 or else 0.
+
+    The penalty sees coef * scales, which is a kernel's coefficient times `units`.
+    """
+
+    center: Floats
+    factor: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, mean: Floats, variance: Floats, centred: bool, standardize: bool) -> Scaling:
+        deviation = np.sqrt(np.maximum(variance, 0))
+        norm = deviation if centred else np.hypot(deviation, mean)
+        return cls(
+            mean if centred else np.zeros(len(mean)),
+            (norm > 0) / (norm + (norm == 0)),
+            deviation + (deviation == 0) if standardize else np.ones(len(mean)),
+        )
+
+    @property
+    def units(self) -> Floats:
+        return self.scales * self.factor
+
+
+class Survey(NamedTuple):
+    """Products of residuals with all the columns, each within row_error * column_error."""
+
+    gradients: Floats
+    row_error: Floats
+    column_error: Floats
+
+
+class Design(ABC):
+    """n rows of the p columns that stand at `positions` in the caller's X."""
+
+    n: int
+    sparse = False
+
+    def __init__(self, schema: Schema, positions: Indices | None) -> None:
+        self.schema = schema
+        self.positions = np.arange(schema.width) if positions is None else positions
+        self.p = len(self.positions)
+
+    @property
+    def size(self) -> float:
+        """The numbers stored."""
+        return self.n * self.p
+
+    @abstractmethod
+    def take(self, picks: Indices) -> Design:
+        """Some of the columns."""
+
+    @abstractmethod
+    def rows(self, rows: Indices) -> Design:
+        """Some of the rows."""
+
+    @abstractmethod
+    def gather(self) -> Any:
+        """The columns in memory as float64: a new array or CSC matrix."""
+
+    @abstractmethod
+    def column_moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The means and variances. A column that is constant where weights are positive has 0."""
+
+    @abstractmethod
+    def second_moments(self, y: Floats, weights: Floats) -> Moments:
+        """The moments of [X, y]."""
+
+    @abstractmethod
+    def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
+        """vectors @ Z, to rounding error."""
+
+    @abstractmethod
+    def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
+        """coefs @ (X - center)', for coefs of shape (m, p)."""
+
+    @abstractmethod
+    def storage(self, slots: int, intercept: bool) -> Columns:
+        """Room for a working set."""
+
+    @abstractmethod
+    def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
+        """Put the standardised columns `picks` in `slots`."""
+
+    def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
+        """vectors @ Z as cheaply as this storage allows, with a bound on the error."""
+        sizes = np.sqrt(vectors**2 @ ((weights > 0) / (weights + (weights == 0))) * weights.sum())
+        error = self.n * np.finfo(float).eps * (1 + np.abs(scaling.center) * scaling.factor)
+        return Survey(self.correlate(vectors, scaling), sizes, error)
+
+    def dense(self) -> Floats:
+        gathered = self.gather()
+        return gathered.toarray() if self.sparse else gathered
+
+    def check(self, summary: Floats) -> None:
+        """Name the first column whose summary is not finite, and the entry that is to blame."""
+        if not np.isfinite(summary).all():
+            self.blame(int(np.argmin(np.isfinite(summary))))
+
+    def blame(self, column: int) -> NoReturn:
+        values = self.take(np.array([column])).dense()[:, 0]
+        name = self.schema.name(self.positions[column])
+        if np.isfinite(values).all():
+            raise ValueError(f"X is too large or too small to square in column {name!r}; rescale it.")
+        row = int(np.argmin(np.isfinite(values)))
+        raise bad_entry(name, row, values[row])
+
+
+def bad_entry(name: str, row: int, value: Any) -> ValueError:
+    return ValueError(
+        f"X is missing, NaN, infinite or not a number in column {name!r}, row {row} ({value}). "
+        "Drop or fill in such rows first."
+    )
+
+
+def spans(total: int, length: int) -> list[slice]:
+    length = max(length, 1)
+    return [slice(start, min(start + length, total)) for start in range(0, total, length)]

@@ -1,0 +1,128 @@
+"""A SciPy sparse matrix, centred implicitly and never made dense."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from regpath._columns import SparseColumns, sparse_moments
+from regpath._runtime import require_memory
+from regpath._types import Floats, Indices
+from regpath.data.design import Design, Scaling
+from regpath.data.moments import Moments
+from regpath.data.schema import Schema
+
+DISTANT = 4.0  # mean over deviation beyond which a column, necessarily almost full, is shifted
+
+
+def canonical(X: Any) -> sp.csc_array:
+    """Float64 CSC with valid, sorted and distinct 32-bit rows. The caller's arrays stay as is."""
+    if X.shape[0] >= 2**31:
+        raise ValueError("A sparse X may have at most 2,147,483,647 rows.")
+    try:
+        if X.format in ("csc", "csr"):
+            kind = sp.csc_array if X.format == "csc" else sp.csr_array
+            X = kind((X.data, X.indices, X.indptr), shape=X.shape)
+            if (np.diff(X.indptr) < 0).any():
+                raise ValueError("indptr must not decrease")
+            X.check_format(full_check=True)
+        elif X.format == "coo":
+            X = sp.coo_array((X.data, (X.row, X.col)), shape=X.shape)
+        elif X.format == "bsr":
+            X = X.copy()
+            X.check_format(full_check=True)
+    except ValueError as error:
+        raise ValueError(f"X is a malformed sparse matrix: {error}.") from None
+    X = sp.csc_array(X.astype(float, copy=False))
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+class Sparse(Design):
+    sparse = True
+
+    def __init__(self, matrix: sp.csc_array, schema: Schema, positions: Indices | None = None):
+        super().__init__(schema, positions)
+        self.matrix, self.n = matrix, matrix.shape[0]
+        self.shifted: tuple[Floats, Sparse, Floats] | None = None
+
+    @cached_property
+    def arrays(self) -> tuple[Floats, Any, Indices]:
+        matrix = self.matrix
+        rows = np.ascontiguousarray(matrix.indices, np.int32)
+        return np.ascontiguousarray(matrix.data), rows, matrix.indptr.astype(np.intp)
+
+    @property
+    def size(self) -> float:
+        return self.matrix.nnz + self.n + self.p
+
+    def take(self, picks: Indices) -> Sparse:
+        return Sparse(self.matrix[:, picks], self.schema, self.positions[picks])
+
+    def rows(self, rows: Indices) -> Sparse:
+        return Sparse(canonical(self.matrix[rows]), self.schema, self.positions)
+
+    def gather(self) -> sp.csc_array:
+        return self.matrix.copy()
+
+    def recentred(self, center: Floats, factor: Floats) -> tuple[Sparse, Floats]:
+        """The same centred columns, with the distant ones shifted for real, and what is left."""
+        if self.shifted is None or self.shifted[0] is not center:
+            distant = np.flatnonzero(np.abs(center) * factor > DISTANT)
+            if not distant.size:
+                return self, center
+            shift = sp.csc_array((center[distant], (0 * distant, distant)), shape=(1, self.p))
+            matrix = canonical(self.matrix - sp.csc_array(np.ones((self.n, 1))) @ shift)
+            rest = center.copy()
+            rest[distant] = 0
+            self.shifted = center, Sparse(matrix, self.schema, self.positions), rest
+        return self.shifted[1:]
+
+    def column_moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        mean, variance = sparse_moments(*self.arrays, weights / weights.sum())
+        self.check(variance)
+        return mean, variance
+
+    def second_moments(self, y: Floats, weights: Floats) -> Moments:
+        require_memory(32.0 * self.p**2, "The Gram matrix")
+        both = sp.hstack([self.matrix, sp.csc_array(y[:, None])], format="csc")
+        joined = Sparse(canonical(both), self.schema, np.append(self.positions, 0))
+        mean, variance = joined.column_moments(weights)
+        varying = variance > 0
+        shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
+        shares = weights / weights.sum()
+        gap = shifted.matrix.T @ shares
+        products = shifted.matrix.T @ (sp.diags_array(shares) @ shifted.matrix)
+        covariance = (products.toarray() - np.outer(gap, gap)) * np.outer(varying, varying)
+        return Moments(
+            int(np.count_nonzero(weights)),
+            float(weights.sum()),
+            np.where(varying, mean - rest, mean),
+            gap * varying,
+            np.ascontiguousarray((covariance + covariance.T) / 2),
+        )
+
+    def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
+        shifted, center = self.recentred(scaling.center, scaling.factor)
+        out = np.ascontiguousarray((shifted.matrix.T @ vectors.T).T)
+        out -= vectors.sum(axis=1, keepdims=True) * center
+        out *= scaling.factor
+        return out
+
+    def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
+        if not np.isfinite(self.matrix.data).all():
+            self.check(self.matrix.sum(axis=0))
+        out = np.ascontiguousarray((self.matrix @ coefs.T).T)
+        return out if center is None else out - (coefs @ center)[:, None]
+
+    def storage(self, slots: int, intercept: bool) -> SparseColumns:
+        return SparseColumns(self.n, slots)
+
+    def load(self, storage: SparseColumns, slots: Indices, picks: Indices, scaling: Scaling) -> None:
+        shifted, center = self.recentred(scaling.center, scaling.factor)
+        storage.load(slots, *shifted.arrays, picks, center[picks], scaling.factor[picks])

@@ -1,0 +1,1 @@
+"""One module per method: check the options, build the problem, solve, wrap the result."""

@@ -1,0 +1,1 @@
+"""Paths and fits, with their criteria, tables, plots and files."""

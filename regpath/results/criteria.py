@@ -1,0 +1,79 @@
+"""Information criteria, as functions of a model's deviance, degrees of freedom and size."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regpath._options import number, one_of
+from regpath._types import Floats
+from regpath.results.context import Context
+
+NAMES = ("aic", "aicc", "bic", "ebic", "cp", "mse", "adj_r2", "gcv")
+
+
+class Criterion:
+    """One criterion for the models of one problem. Each rises with the deviance, or falls."""
+
+    def __init__(
+        self, name: str, context: Context, sigma2: float | None = None, gamma: float = 1.0
+    ) -> None:
+        self.name, self.context = one_of(name, "criterion", NAMES), context
+        self.gamma = number(gamma, "gamma")
+        self.sign = -1 if name == "adj_r2" else 1  # times this, lower is better
+        self.largest_size = math.inf
+        n = context.observations
+        if sigma2 is not None:
+            self.dispersion: float | None = number(sigma2, "sigma2", strict=True)
+            return
+        if context.gaussian and context.saturates:
+            if name in ("aic", "bic", "cp"):
+                raise ValueError(
+                    f"With {context.candidates} columns and {n} rows, {name!r} would choose a "
+                    'model that fits exactly. Pass sigma2, use "ebic", or use cross_validate.'
+                )
+            if name == "ebic":
+                self.largest_size = n / math.log(max(n, 2))
+        self.dispersion = None
+        if name == "cp" or not context.gaussian and name in ("aic", "aicc", "bic", "ebic"):
+            self.dispersion = context.dispersion()
+            if not self.dispersion > 0:
+                raise ValueError(
+                    f"{name!r} needs the dispersion, and this fit has no estimate of it: the full "
+                    "model fits exactly or was too large to fit. Pass sigma2, or use cross_validate."
+                )
+
+    def __call__(self, deviance: ArrayLike, df: ArrayLike, size: ArrayLike) -> Floats:
+        """A model with no residual degrees of freedom gets the worst value."""
+        deviance, df, size = np.broadcast_arrays(np.asarray(deviance, float), df, size)
+        n = self.context.observations
+        spare = n - df - (self.name == "aicc")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = self.formula(deviance, df, size)
+        valid = (spare > 1e-8) & (size <= self.largest_size) & ~np.isnan(values)
+        return np.where(valid, values, self.sign * np.inf)
+
+    def formula(self, deviance: Floats, df: Floats, size: Floats) -> Floats:
+        context, name, n = self.context, self.name, self.context.observations
+        if name == "mse":
+            return deviance / (n - df)
+        if name == "adj_r2":
+            return 1 - deviance / (n - df) / np.divide(context.null_deviance, n - context.intercept)
+        if name == "gcv":
+            return deviance / (n * (1 - df / n) ** 2)
+        if self.dispersion is None:
+            misfit = n * np.log(deviance / n)
+        else:
+            misfit = deviance / self.dispersion
+        if name == "cp":
+            return misfit + 2 * df - n
+        if not context.family.free_dispersion:
+            misfit = misfit + context.log_likelihood_base
+        if name == "aic":
+            return misfit + 2 * df
+        if name == "aicc":
+            return misfit + 2 * df + 2 * df * (df + 1) / (n - df - 1)
+        extension = 2 * self.gamma * size * math.log(max(context.candidates, 1))
+        return misfit + df * math.log(n) + (extension if name == "ebic" else 0)

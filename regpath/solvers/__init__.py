@@ -1,0 +1,1 @@
+"""The Python loops that drive the kernels over a `Problem`."""

@@ -1,0 +1,56 @@
+"""The full model's estimate of a free dispersion, which Cp and other criteria need."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from regpath._types import Floats, Indices
+from regpath.data.problem import SHORT_GRAM, GramProblem, Problem, RowProblem
+from regpath.solvers.unpenalised import Supports
+
+DEPENDENT = 1e-13  # share of its variance below which a column adds nothing to the others
+
+
+def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
+    """Independent columns of a matrix of unit diagonal, and the lower factor of their block."""
+    if not gram.size:
+        return gram, np.empty(0, np.intp)
+    factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
+    return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
+
+
+def least_squares_variance(problem: GramProblem) -> float:
+    gram, cross, total = problem.normal_equations()
+    lower, kept = pivoted_cholesky(gram)
+    explained = solve_triangular(lower, cross[kept], lower=True) if kept.size else cross[:0]
+    spare = problem.count - problem.intercept - len(kept)
+    return problem.weight * max(total - explained @ explained, 0) / spare if spare > 0 else math.nan
+
+
+def pearson_dispersion(problem: RowProblem) -> float:
+    everything = np.arange(problem.p)
+    full = Supports(problem, everything).fit(np.ones((1, problem.p, 1), bool))
+    mean = problem.family.mean(problem.linear(everything, full.coefs, full.intercepts)[0])
+    rank = len(pivoted_cholesky(problem.gram().normal_equations()[0])[1])
+    pearson = problem.weights @ ((problem.y - mean) ** 2 / problem.family.variance(mean))
+    return float(pearson / (problem.count - problem.intercept - rank))
+
+
+def dispersion(problem: Problem) -> Callable[[], float]:
+    """A function that gives the estimate, or NaN if there is none. It keeps no rows alive."""
+    if not problem.family.free_dispersion:
+        return partial(float, 1)
+    if problem.rank_bound >= problem.count - problem.intercept:
+        return partial(float, math.nan)
+    if isinstance(problem, GramProblem):
+        return cache(partial(least_squares_variance, problem))
+    if problem.p > SHORT_GRAM or not isinstance(problem, RowProblem):
+        return partial(float, math.nan)
+    if problem.gaussian:
+        return dispersion(problem.gram())
+    return partial(float, pearson_dispersion(problem))
