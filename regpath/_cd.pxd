@@ -14,9 +14,11 @@ cdef class Quadratic(Workspace):
     cdef double* b
     cdef double* gradient
     cdef double* step
+    cdef char* expected  # whether a coordinate violated at the center
+    cdef double stretch  # the model's Hessian is the objective's frozen one over this
+    cdef double bend  # the frozen Hessian's curvature along the last solution's step
 
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil
-    cdef void forget(self) noexcept nogil
     cdef void move(self) noexcept nogil
     cdef int minimise(self, double accuracy) except -1 nogil
     cdef int solve(
@@ -35,6 +37,7 @@ cdef class GramQuadratic(Quadratic):
     cdef double* saved
     cdef double stale_solves
 
+    cdef void forget(self) noexcept nogil
     cdef int release(self, const char* leaving) except -1 nogil
     cdef void move_one(self, Py_ssize_t j, double value) noexcept nogil
     cdef void sweep(self) noexcept nogil

@@ -30,15 +30,11 @@ cdef class Quadratic(Workspace):
         self.terms = <Term*>self.take(size * sizeof(Term))
         self.pieces = <Piece*>self.take(size * sizeof(Piece))
         self.b, self.gradient = self.doubles(size), self.doubles(size)
-        self.step = self.doubles(size)
+        self.step, self.expected, self.stretch = self.doubles(size), <char*>self.take(size), 1
 
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
         """Make sure that the model includes these coordinates."""
         raise NotImplementedError
-
-    cdef void forget(self) noexcept nogil:
-        """The objective has frozen a new Hessian."""
-        self.count = 0
 
     cdef void move(self) noexcept nogil:
         """Add the Hessian times `step` to the gradient."""
@@ -52,17 +48,26 @@ cdef class Quadratic(Workspace):
     ) except -1 nogil:
         """Minimise, from b, the model that has this gradient at `center`."""
         cdef Py_ssize_t i, j
+        cdef double stretch = self.stretch
         cdef bint moved = False, solved
+        cdef Term* term
         for i in range(self.count):
             j = self.coordinates[i]
-            self.terms[i] = self.penalty.terms[j]
-            self.b[i], self.gradient[i], self.step[i] = b[j], gradient[j], b[j] - center[j]
+            term = self.penalty.terms + j
+            self.terms[i] = Term(stretch * term.l1, stretch * term.l2, term.lower, term.upper,
+                                 stretch * term.tolerance)
+            self.b[i], self.step[i] = b[j], b[j] - center[j]
+            self.gradient[i] = stretch * gradient[j]
+            self.expected[i] = center[j] == 0 and fabs(gradient[j]) > term.l1
             moved |= self.step[i] != 0
         if moved:
             self.move()
         solved = self.minimise(accuracy)
+        self.bend = 0
         for i in range(self.count):
-            b[self.coordinates[i]] = self.b[i]
+            j = self.coordinates[i]
+            b[j] = self.b[i]
+            self.bend += (b[j] - center[j]) * (self.gradient[i] - stretch * gradient[j])
         return solved
 
 
@@ -97,10 +102,11 @@ cdef class GramQuadratic(Quadratic):
         return 0
 
     cdef void forget(self) noexcept nogil:
+        """The objective has frozen a new Hessian."""
         cdef Py_ssize_t i
         for i in range(self.count):
             self.position[self.coordinates[i]] = 0
-        self.count = 0
+        self.count, self.stretch = 0, 1
         self.factor.truncate(0)
 
     cdef int release(self, const char* leaving) except -1 nogil:
@@ -224,18 +230,19 @@ cdef class GramQuadratic(Quadratic):
         return change < 0
 
     cdef int minimise(self, double accuracy) except -1 nogil:
-        cdef Py_ssize_t count = self.count, worst, j, _
+        cdef Py_ssize_t count = self.count, worst, rounds, j
         cdef double violation, largest, drift
         cdef bint bold = True, settled
         cdef Term* term
-        for _ in range(100 + 4 * count):
+        for rounds in range(100 + 4 * count):
             worst, largest, drift = -1, accuracy, 0
             for j in range(count):
                 term = self.terms + j
                 violation = slope(term, self.b[j], self.gradient[j])
                 self.pieces[j] = piece(term, self.b[j], violation)
+                # A start moved off its center makes many others violate, until the rest catch up.
                 self.wanted[j] = is_free(term, self.b[j]) or (
-                    fabs(violation) > accuracy * term.tolerance
+                    fabs(violation) > accuracy * term.tolerance and (rounds or self.expected[j])
                 )
                 self.target[j] = fabs(violation) / term.tolerance
                 if self.target[j] > largest:
@@ -255,6 +262,8 @@ cdef class GramQuadratic(Quadratic):
             settled = True
             for j in range(self.factor.size):
                 settled &= self.target[self.factor.members[j]] <= accuracy
+            if settled and not rounds:
+                continue
             if settled:
                 # Only dependent columns violate. One is forced in, which opens a direction of
                 # almost no curvature; the step along it ends where another coordinate leaves.

@@ -12,6 +12,9 @@ from regpath._columns cimport Rows
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
 
+cdef enum:
+    LONG = 100  # entries from which one wrong guess at a column's end no longer matters
+
 
 cdef class ProductQuadratic(Quadratic):
     """A model that knows its Hessian only through products."""
@@ -27,8 +30,20 @@ cdef class ProductQuadratic(Quadratic):
         self.curved = self.doubles(objective.n_residuals)
 
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
+        """Sort the columns by length, so that the processor can predict where each one ends."""
+        cdef Py_ssize_t starts[LONG + 2]
+        cdef Py_ssize_t* lengths = self.clipped
+        cdef Py_ssize_t i
+        memset(starts, 0, sizeof(starts))
+        for i in range(count):
+            lengths[i] = min(self.source.columns.entries(coordinates[i] // self.source.width), LONG)
+            starts[lengths[i] + 1] += 1
+        for i in range(LONG):
+            starts[i + 1] += starts[i]
+        for i in range(count):
+            self.coordinates[starts[lengths[i]]] = coordinates[i]
+            starts[lengths[i]] += 1
         self.count = count
-        memcpy(self.coordinates, coordinates, count * sizeof(Py_ssize_t))
         return 0
 
     cdef double curve(self) noexcept nogil:

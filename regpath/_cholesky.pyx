@@ -107,20 +107,17 @@ cdef class Cholesky(Workspace):
         return self.spend(0.1 * size * size * count)
 
     cdef int retain(self, const char* wanted) except -1 nogil:
-        """Delete the members that are not wanted.
-
-        When they are many, everything after the first goes too: appending again is cheaper.
-        """
+        """Delete the members that are not wanted, the last ones first."""
         cdef Py_ssize_t rows[PANEL]
-        cdef Py_ssize_t count = 0, i
-        for i in range(self.size):
+        cdef Py_ssize_t free = PANEL, i
+        for i in range(self.size - 1, -1, -1):
             if not wanted[self.members[i]]:
-                if count == PANEL:
-                    self.truncate(rows[0])
-                    return 0
-                rows[count] = i
-                count += 1
-        return self.delete_rows(rows, count) if count else 0
+                free -= 1
+                rows[free] = i
+            if free < PANEL and not (free and i):
+                self.delete_rows(rows + free, PANEL - free)
+                free = PANEL
+        return 0
 
     cdef int delete_rows(self, const Py_ssize_t* rows, Py_ssize_t count) except -1 nogil:
         """Close the gaps, and rotate each deleted column into the columns after it."""

@@ -28,6 +28,7 @@ cdef class Newton(Workspace):
     cdef bint needs_products(self, Py_ssize_t count) noexcept nogil
     cdef int solve_model(self, double kkt) except -1 nogil
     cdef int try_step(self) except -1 nogil
+    cdef void rescale(self) noexcept nogil
     cdef double converge(self) except? -1 nogil
     cdef int restrict(self, const Py_ssize_t* live, Py_ssize_t count) except -1 nogil
     cdef int predict(

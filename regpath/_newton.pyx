@@ -121,6 +121,18 @@ cdef class Newton(Workspace):
         self.value = value
         return True
 
+    cdef void rescale(self) noexcept nogil:
+        """Scale the frozen Hessian to the curvature that the step just taken has met."""
+        cdef double met = 0
+        cdef Py_ssize_t i, j
+        if self.penalty.lam * self.penalty.l2_ratio:  # the ridge in the factor would go stale
+            return
+        for i in range(self.direct.count):
+            j = self.direct.coordinates[i]
+            met += (self.b[j] - self.trial[j]) * (self.gradient[j] - self.trial_gradient[j])
+        if met > 0:
+            self.direct.stretch = clip(self.direct.bend / met, 0.25, 4)
+
     cdef double converge(self) except? -1 nogil:
         """Take Newton steps from the point just evaluated; return the certificate reached."""
         cdef double kkt = self.kkt(), best = kkt, lowest = self.value, last = INFINITY, price
@@ -143,6 +155,8 @@ cdef class Newton(Workspace):
             cheap = self.solve_model(kkt)
             for shrinks in range(MOST_SHRINKS):
                 if self.try_step():
+                    if not (shrinks or cheap or self.objective.quadratic):
+                        self.rescale()
                     break
                 for i in range(self.count):
                     j = self.live[i]

@@ -128,21 +128,26 @@ cdef class ColumnObjective(Objective):
         self.eta, self.residual = self.doubles(self.n_residuals), self.doubles(self.n_residuals)
         self.direction = self.doubles(self.n_residuals)
         self.packed = self.doubles(3 * slots * self.width)
-        self.picked = self.indices(slots * self.width)
-        self.places = self.indices(slots * self.width)
+        self.picked = self.indices(slots * self.width + 1)
+        self.places = self.indices(slots * self.width + 1)
         self.images, self.block = Matrix(), Matrix()
 
     cdef Py_ssize_t pick(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
     ) noexcept nogil:
         """List the slots of class k's coordinates, and their places among the coordinates."""
-        cdef Py_ssize_t used = 0, i
-        cdef unsigned int width = self.width
+        cdef Py_ssize_t width = self.width, used = 0, slot, i
+        cdef Py_ssize_t* picked = self.picked
+        cdef Py_ssize_t* places = self.places
+        cdef double inverse = 1.0 / width  # far quicker than dividing integers
+        if width == 1:
+            for i in range(count):
+                picked[i], places[i] = coordinates[i], i
+            return count
         for i in range(count):
-            self.picked[used], self.places[used] = coordinates[i], i
-            if width > 1:
-                self.picked[used] = <unsigned int>coordinates[i] // width
-            used += self.picked[used] * width + k == coordinates[i]
+            slot = <Py_ssize_t>((coordinates[i] + 0.5) * inverse)
+            picked[used], places[used] = slot, i
+            used += slot * width + k == coordinates[i]
         return used
 
     cdef void combine(

@@ -1,4 +1,4 @@
-from libc.math cimport fabs
+from libc.math cimport INFINITY, copysign, fabs
 
 from regpath._workspace cimport Workspace
 
@@ -26,9 +26,18 @@ cdef inline double term_change(const Term* term, double old, double new) noexcep
     return term.l1 * (fabs(new) - fabs(old)) + 0.5 * term.l2 * (new - old) * (new + old)
 
 
+cdef inline bint is_free(const Term* term, double b) noexcept nogil:
+    """Whether the term is smooth on both sides of b."""
+    return term.lower < b < term.upper and (b != 0 or term.l1 == 0)
+
+
 cdef inline double slope(const Term* term, double b, double gradient) noexcept nogil:
     """The subgradient of loss plus penalty nearest to 0: the signed violation."""
     cdef double smooth = gradient + term.l2 * b
+    if is_free(term, b):  # the common case, with no branch on the sign
+        return smooth + copysign(term.l1, b)
+    if b == 0 and fabs(smooth) <= term.l1:
+        return 0
     cdef double rising = smooth + (term.l1 if b >= 0 else -term.l1)
     cdef double falling = smooth + (term.l1 if b > 0 else -term.l1)
     return (min(rising, 0.0) if b < term.upper else 0.0) + (
@@ -36,18 +45,13 @@ cdef inline double slope(const Term* term, double b, double gradient) noexcept n
     )
 
 
-cdef inline bint is_free(const Term* term, double b) noexcept nogil:
-    """Whether the term is smooth on both sides of b."""
-    return term.lower < b < term.upper and (b != 0 or term.l1 == 0)
-
-
 cdef inline Piece piece(const Term* term, double b, double violation) noexcept nogil:
     """The piece that holds b or, from 0, the one that lies downhill."""
     if term.l1 == 0:
         return Piece(term.lower, term.upper, 0)
-    if b > 0 or (b == 0 and violation < 0):
-        return Piece(0, term.upper, term.l1)
-    return Piece(term.lower, 0, -term.l1)
+    cdef double side = copysign(INFINITY, b if b else -violation)
+    return Piece(max(term.lower, min(side, 0.0)), min(term.upper, max(side, 0.0)),
+                 copysign(term.l1, side))
 
 
 cdef inline double proximal(const Term* term, double target, double curvature) noexcept nogil:

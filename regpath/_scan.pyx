@@ -13,6 +13,7 @@ import numpy as np
 
 cdef enum:
     GRAM_ROWS = 384  # rows shifted for each rank update: they stay in cache, and BLAS runs at peak
+    STRIP = 64  # rounded columns that stay in cache while every residual meets them
     SIDE = 16  # of the tiles in which a block is transposed
 
 # Two vectors this long, rounded to integers, have entries that fit 16 bits and a product that
@@ -189,7 +190,7 @@ def round_columns(
 cdef inline void integer_tile(
     const int16_t* x, const int16_t* v, Py_ssize_t n, int32_t* out
 ) noexcept nogil:
-    """out[4 a + b] = v[a] . x[b], for four consecutive rows of each."""
+    """out[a STRIP + b] = v[a] . x[b], for four consecutive rows of each."""
     cdef int32_t sums[16]
     cdef Py_ssize_t i, a, b
     for a in range(16):
@@ -198,8 +199,9 @@ cdef inline void integer_tile(
         for a in range(4):
             for b in range(4):
                 sums[4 * a + b] += v[a * n + i] * x[b * n + i]
-    for a in range(16):
-        out[a] = sums[a]
+    for a in range(4):
+        for b in range(4):
+            out[a * STRIP + b] = sums[4 * a + b]
 
 
 def integer_products(
@@ -207,15 +209,21 @@ def integer_products(
     const double[::1] v_units, double[:, :] out,
 ):
     """out = (v_units * V) (x_units * X)'. Both are padded to 4 rows and to 32 columns."""
-    cdef Py_ssize_t vectors = out.shape[0], p = out.shape[1], j, v, a, b
-    cdef int32_t sums[16]
+    cdef Py_ssize_t vectors = out.shape[0], p = out.shape[1], n = X.shape[1], t, j, v, a, b
+    cdef int32_t sums[4][STRIP]
+    cdef double* row
+    cdef const double* units
+    cdef double unit
     with nogil:
-        for j in range(0, p, 4):
+        for t in range((p + STRIP - 1) // STRIP):
+            units = &x_units[t * STRIP]
             for v in range(0, vectors, 4):
-                integer_tile(&X[j, 0], &V[v, 0], X.shape[1], sums)
+                for j in range(0, min(<Py_ssize_t>STRIP, p - t * STRIP), 4):
+                    integer_tile(&X[t * STRIP + j, 0], &V[v, 0], n, &sums[0][j])
                 for a in range(min(4, vectors - v)):
-                    for b in range(min(4, p - j)):
-                        out[v + a, j + b] = sums[4 * a + b] * x_units[j + b] * v_units[v + a]
+                    row, unit = &out[v + a, t * STRIP], v_units[v + a]
+                    for b in range(min(<Py_ssize_t>STRIP, p - t * STRIP)):
+                        row[b] = sums[a][b] * units[b] * unit
 
 
 def pressure(
