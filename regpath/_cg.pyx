@@ -44,7 +44,9 @@ cdef class ProductQuadratic(Quadratic):
             self.coordinates[starts[lengths[i]]] = coordinates[i]
             starts[lengths[i]] += 1
         self.count = count
-        return 0
+        for i in range(count):
+            lengths[i] = self.coordinates[i] // self.source.width
+        return self.source.columns.pack(lengths, count)
 
     cdef double curve(self) noexcept nogil:
         """Apply the loss's Hessian to `image`; return the curvature along it."""

@@ -20,4 +20,5 @@ cdef class Columns(Workspace):
     cdef void squares(
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil
+    cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil
     cdef Py_ssize_t entries(self, Py_ssize_t slot) noexcept nogil

@@ -1,5 +1,7 @@
 """Standardised columns in numbered slots: all that a kernel knows of how X is stored."""
 
+from libc.string cimport memcpy
+
 from regpath._simd cimport simd
 from regpath._vector cimport Picked
 from regpath._workspace cimport Matrix
@@ -26,6 +28,10 @@ cdef class Columns(Workspace):
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil:
         """out = weights' Z[:, slots]^2."""
+
+    cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
+        """Prepare for many products with these slots, in this order."""
+        return 0
 
     cdef Py_ssize_t entries(self, Py_ssize_t slot) noexcept nogil:
         return self.n
@@ -100,12 +106,17 @@ cdef class SparseColumns(Columns):
     """Pointers into a CSC matrix. Centring stays implicit, and `rows` is always all of them."""
 
     cdef Stored* stored
+    cdef Stored* original  # as loaded, while `stored` may point into `packed`
+    cdef Py_ssize_t used
+    cdef Matrix packed
     cdef object owners
 
     def __init__(self, Py_ssize_t n, Py_ssize_t slots):
-        self.n, self.owners = n, {}
+        self.n, self.owners, self.packed, self.used = n, {}, Matrix(), 1
+        self.original = <Stored*>self.take((slots + 1) * sizeof(Stored))
         self.stored = <Stored*>self.take((slots + 1) * sizeof(Stored))
-        self.stored[0] = Stored(NULL, NULL, 0, -1, 1)  # the intercept, unless it is overwritten
+        # The intercept, unless it is overwritten.
+        self.stored[0] = self.original[0] = Stored(NULL, NULL, 0, -1, 1)
 
     def load(
         self, const Py_ssize_t[::1] slots, const double[::1] values, const int[::1] rows,
@@ -121,6 +132,26 @@ cdef class SparseColumns(Columns):
             if count:
                 self.stored[slots[i]].values = &values[start]
                 self.stored[slots[i]].rows = &rows[start]
+            self.original[slots[i]] = self.stored[slots[i]]
+            self.used = max(self.used, slots[i] + 1)
+
+    cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t size = 0, j
+        cdef Stored* column
+        memcpy(self.stored, self.original, self.used * sizeof(Stored))
+        for j in range(count):
+            size += self.stored[slots[j]].count
+        self.packed.reserve(8, size // 5 + 1, 0)  # twelve bytes to an entry
+        cdef double* values = self.packed.data
+        cdef int* rows = <int*>(values + size)
+        for j in range(count):
+            column = self.stored + slots[j]
+            if column.count:
+                column.values = <double*>memcpy(values, column.values, column.count * 8)
+                column.rows = <int*>memcpy(rows, column.rows, column.count * 4)
+                values += column.count
+                rows += column.count
+        return 0
 
     cdef void combine(
         self, const Py_ssize_t* slots, Py_ssize_t count, Rows rows, const double* weights,
@@ -133,8 +164,7 @@ cdef class SparseColumns(Columns):
             column = self.stored[slots[j]]
             weight = weights[j] * column.factor
             constant -= weight * column.center
-            for i in range(column.count):
-                out[column.rows[i]] += weight * column.values[i]
+            sparse_axpy(weight, &column, out)
         for i in range(self.n if constant else 0):
             out[i] += constant
 
@@ -196,6 +226,20 @@ def sparse_moments(
                 second += shares[rows[i]] * gap * gap
             variances[j] = second + (1 - covered) * means[j] * means[j]
     return means.base, variances.base
+
+
+cdef inline void sparse_axpy(double weight, const Stored* column, double* out) noexcept nogil:
+    cdef double sums[4]
+    cdef int rows[4]
+    cdef Py_ssize_t i, k, whole = column.count - column.count % 4
+    for i in range(0, whole, 4):  # rows are distinct, so four loads can go before the stores
+        for k in range(4):
+            rows[k] = column.rows[i + k]
+            sums[k] = out[rows[k]] + weight * column.values[i + k]
+        for k in range(4):
+            out[rows[k]] = sums[k]
+    for i in range(whole, column.count):
+        out[column.rows[i]] += weight * column.values[i]
 
 
 cdef inline double sparse_dot(const Stored* column, const double* v) noexcept nogil:

@@ -21,7 +21,7 @@ cdef enum:
     MOST_STALLS = 12  # steps in a row that improve neither the certificate nor the objective
     LARGEST_FACTOR = 8000  # columns; the block and its factor then take a gigabyte
 
-cdef double NEAR = 0.95  # of its threshold: a coordinate joins the model before it violates
+cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
 cdef double ROUNDING = 8 * DBL_EPSILON  # of a gradient, relative to the terms that cancel in it
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
 
@@ -93,7 +93,7 @@ cdef class Newton(Workspace):
             self.iterative.cover(self.listed, count)
             self.factoring = not self.iterative.solve(
                 self.b, self.gradient, self.trial,
-                0.5 if self.objective.quadratic else max(0.5, 0.01 * excess),
+                0.9 if self.objective.quadratic else max(0.9, 0.05 * excess),
             )
             return True
         self.direct.cover(self.listed, count)
@@ -197,7 +197,7 @@ cdef class Newton(Workspace):
         cdef const double* newest = lambdas - 1
         cdef bint straight = self.objective.quadratic
         cdef Term* term
-        known = min(known, 2 if straight else 3)
+        known = min(known, 2 if straight else 4)
         for a in range(2, known + 1):  # extrapolate only along a falling, evenly spaced stretch
             if not (0 < lambdas[0] < lambdas[1 - a] < lambdas[-a] < INFINITY and log(
                 newest[0] / lambdas[0]
@@ -222,7 +222,7 @@ cdef class Newton(Workspace):
                 self.trial[j] = 0
             else:
                 self.trial[j] = clip(self.b[j], term.lower, term.upper)
-        self.solve_model(min(self.kkt(), 1e4 * self.penalty.tol))
+        self.solve_model(min(self.kkt(), 3e4 * self.penalty.tol))
         return 0
 
     def release(self, const Py_ssize_t[::1] slots):

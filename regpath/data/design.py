@@ -117,7 +117,9 @@ class Design(ABC):
         values = self.take(np.array([column])).dense()[:, 0]
         name = self.schema.name(self.positions[column])
         if np.isfinite(values).all():
-            raise ValueError(f"X is too large or too small to square in column {name!r}; rescale it.")
+            raise ValueError(
+                f"X is too large or too small to square in column {name!r}; rescale it."
+            )
         row = int(np.argmin(np.isfinite(values)))
         raise bad_entry(name, row, values[row])
 

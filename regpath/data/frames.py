@@ -31,9 +31,7 @@ def as_frame(X: Any) -> Any:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def read_frame(
-    frame: Any, schema: Schema | None, drop_first: bool
-) -> tuple[NDArray[Any], Schema]:
+def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDArray[Any], Schema]:
     """The frame's columns, or those of a fit's `schema` matched by name.
 
     Missing values become NaN, for the design to report if their column is used.

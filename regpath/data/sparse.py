@@ -123,6 +123,8 @@ class Sparse(Design):
     def storage(self, slots: int, intercept: bool) -> SparseColumns:
         return SparseColumns(self.n, slots)
 
-    def load(self, storage: SparseColumns, slots: Indices, picks: Indices, scaling: Scaling) -> None:
+    def load(
+        self, storage: SparseColumns, slots: Indices, picks: Indices, scaling: Scaling
+    ) -> None:
         shifted, center = self.recentred(scaling.center, scaling.factor)
         storage.load(slots, *shifted.arrays, picks, center[picks], scaling.factor[picks])

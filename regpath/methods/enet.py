@@ -222,14 +222,19 @@ class ElasticNetPath:
     def wrap(self, models: Models, key: str, **facts: Any) -> Path:
         problem, penalty, lambdas = self.problem, self.penalty, facts["lambdas"]
         if not len(lambdas):
-            raise ValueError(f"Every model asked for is larger than max_size={self.options.max_size}.")
+            raise ValueError(
+                f"Every model asked for is larger than max_size={self.options.max_size}."
+            )
         context = make_context(problem, self.method, key, self.solver.null_value)
         facts |= degrees_of_freedom(problem, context, models, penalty, lambdas)
         unshrunk = None
         if problem.family.can_diverge:
             unshrunk = penalty.is_free(models.picks, models.coefs)
             unshrunk &= (np.outer(lambdas, penalty.factor[models.picks]) == 0)[:, :, None]
-        facts |= {"kkt": models.kkt, "converged": convergence(problem, models, self.options.tol, unshrunk)}
+        facts |= {
+            "kkt": models.kkt,
+            "converged": convergence(problem, models, self.options.tol, unshrunk),
+        }
         if self.options.relax:
             models, finite = self.relaxed(models)
             facts["converged"] &= finite

@@ -56,7 +56,9 @@ class Basis(NamedTuple):
         out = np.empty((len(self.recurrence), len(x)))
         out[0] = self.first[0] + self.first[1] * x
         for k, weights in enumerate(self.recurrence.T):
-            out[k + 1] = ((x - self.center) * out[k] - weights[: k + 1] @ out[: k + 1]) / weights[k + 1]
+            out[k + 1] = ((x - self.center) * out[k] - weights[: k + 1] @ out[: k + 1]) / weights[
+                k + 1
+            ]
         return out.T
 
     def powers(self) -> Floats:

@@ -65,7 +65,9 @@ class Fit(Result):
     def support(self) -> Indices:
         """The positions of the columns in the model."""
         facts = self.path.facts
-        return self.path.used[facts["members"][0] if "members" in facts else self.path.values[0].any(1)]
+        return self.path.used[
+            facts["members"][0] if "members" in facts else self.path.values[0].any(1)
+        ]
 
     @property
     def selected(self) -> list[str]:

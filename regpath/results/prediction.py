@@ -72,7 +72,9 @@ def survival_curves(path: Path, eta: Floats, times: ArrayLike, strata: ArrayLike
     if (strata is None) != ("strata" not in extras):
         raise ValueError("Pass strata if, and only if, the fit had strata.")
     if strata is not None:
-        given = labels(np.broadcast_to(strata, len(eta)) if np.ndim(strata) == 0 else strata, "strata")
+        given = labels(
+            np.broadcast_to(strata, len(eta)) if np.ndim(strata) == 0 else strata, "strata"
+        )
         if len(given) != len(eta):
             raise ValueError(f"strata needs one label for each of {len(eta)} rows.")
         reject(~np.isin(given, extras["strata"]), "strata", "has an unseen label", given)

@@ -35,7 +35,9 @@ def path_table(path: Path, with_df: bool) -> Table:
     if path.lambdas is not None and (with_df or "df" in path.facts):
         table["df"] = path.df
     table["rss" if path.context.gaussian else "deviance"] = path.deviance
-    table["explained"] = 1 - path.deviance / path.null_deviance if path.null_deviance else 0 * path.deviance
+    table["explained"] = (
+        1 - path.deviance / path.null_deviance if path.null_deviance else 0 * path.deviance
+    )
     if path.lambdas is None:
         for name in ("cp", "adj_r2", "aic", "bic")[0 if path.context.gaussian else 2 :]:
             with suppress(ValueError):  # no such criterion where the full model fits exactly

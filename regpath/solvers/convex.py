@@ -19,7 +19,7 @@ from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
 
 BATCH = 8  # lambdas to a pass over X: fewer passes against more work lost to a failure
-HISTORY = 3  # models that the kernel extrapolates from
+HISTORY = 4  # models that the kernel extrapolates from
 LONGEST_STEP = 0.7  # ratio of lambdas; longer steps are bridged by models that are not returned
 UNSCREENED = 30_000  # entries of X up to which all columns are held from the start
 ONE = np.ones(1)
@@ -81,7 +81,9 @@ class ConvexSolver:
     def begin(self, point: Floats) -> float:
         """Continue from this point. Returns the lambda whose solution it most resembles."""
         problem, penalty = self.problem, self.penalty
-        point, gradient, residual, value, _ = self.newton.fit(0, point, np.arange(len(point)), False)
+        point, gradient, residual, value, _ = self.newton.fit(
+            0, point, np.arange(len(point)), False
+        )
         if self.screening:
             assert self.rows is not None
             vectors = residual.reshape(problem.width, -1)
@@ -113,7 +115,9 @@ class ConvexSolver:
         if not (self.trail.facts[0, 0] <= self.top.values[0] and found >= 0.5 * lam):
             self.trail, self.recent = cold
 
-    def solve(self, lambdas: Floats, max_size: int | None = None, automatic: bool = False) -> Models:
+    def solve(
+        self, lambdas: Floats, max_size: int | None = None, automatic: bool = False
+    ) -> Models:
         """Solve falling lambdas, up to the last model within `max_size`.
 
         An `automatic` grid also ends once the fit stops improving.
@@ -153,7 +157,10 @@ class ConvexSolver:
             count = max(math.ceil(math.log(low / high) / math.log(LONGEST_STEP)), 0)
             extra = np.geomspace(high, low, count + 1)[1:]
             extra = extra[extra > edges[gap + 1] * 1.001]
-            steps, wanted = np.insert(steps, gap, extra), np.insert(wanted, [gap] * len(extra), False)
+            steps, wanted = (
+                np.insert(steps, gap, extra),
+                np.insert(wanted, [gap] * len(extra), False),
+            )
         return steps, wanted
 
     def advance(self, batch: Floats, limit: int, null_value: float) -> tuple[Trail, bool]:
@@ -184,6 +191,7 @@ class ConvexSolver:
         scores[active] = 0
         likely = int(np.count_nonzero(scores > 1))
         count = min(int(1.3 * likely + 0.15 * len(active)) + 40, 2 * len(active) + 200)
+        count *= 4 if self.rows and self.rows.design.sparse else 1  # holding them copies nothing
         if self.unmet is not None:  # some of the chosen may be held already
             count += len(self.held) - len(active)
         if len(active) + count > 0.9 * problem.p:

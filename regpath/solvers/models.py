@@ -27,7 +27,9 @@ class Models(NamedTuple):
         """From kernel points (m, slots * width), whose leading slot may be the intercept."""
         blocks = points.reshape(len(points), problem.lead + len(picks), problem.width)
         intercepts = blocks[:, 0] if problem.lead else np.zeros((len(points), problem.width))
-        return cls(picks, blocks[:, problem.lead :], intercepts, np.asarray(values), np.asarray(kkt))
+        return cls(
+            picks, blocks[:, problem.lead :], intercepts, np.asarray(values), np.asarray(kkt)
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Models]) -> Models:

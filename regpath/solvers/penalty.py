@@ -64,7 +64,13 @@ class ElasticNet:
     def kernel(self, picks: Indices, slots: int, tol: float) -> _penalty.Penalty:
         problem = self.problem
         kernel = _penalty.Penalty(
-            slots, problem.width, bool(problem.lead), self.l1_ratio, self.l2_ratio, self.smallest, tol
+            slots,
+            problem.width,
+            bool(problem.lead),
+            self.l1_ratio,
+            self.l2_ratio,
+            self.smallest,
+            tol,
         )
         kernel.load(np.arange(problem.lead, problem.lead + len(picks)), self.table[:, picks])
         return kernel
