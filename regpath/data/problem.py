@@ -95,6 +95,16 @@ class Problem(ABC):
     def cross(self, picks: Indices) -> Floats:
         """The weighted products of some standardised columns with all of them: (len, p)."""
 
+    def with_moments(self, moments: Moments, positions: Indices | None = None) -> GramProblem:
+        """Least squares with this problem's settings, from the moments of [columns, y]."""
+        positions = self.positions if positions is None else positions
+        index = np.arange(len(positions))
+        gram = GramProblem(
+            moments, index, len(index), self.schema, positions, self.centred, self.standardize
+        )
+        gram.weighted, gram.has_offset = self.weighted, self.has_offset
+        return gram
+
     def condensed(self, short: bool = False) -> Problem:
         """The same problem as a Gram matrix, where that is cheaper."""
         return self
@@ -308,25 +318,21 @@ class RowProblem(Problem):
         totals = self.loss().total_curvatures(self.linear(picks, coefs, intercepts))
         return np.maximum(totals / (self.weight * self.width), 1e-100)
 
+    def standardised(self, picks: Indices) -> Floats:
+        """Some columns as the kernels see them, dense."""
+        columns = self.design.take(picks).dense()
+        columns -= self.scaling.center[picks]
+        columns *= self.scaling.factor[picks]
+        return columns
+
     def cross(self, picks: Indices) -> Floats:
-        center, factor = self.scaling.center[picks], self.scaling.factor[picks]
-        columns = (self.design.take(picks).dense() - center).T * factor[:, None]
-        return self.design.correlate(columns * (self.weights / self.weight), self.scaling)
+        vectors = self.standardised(picks).T * (self.weights / self.weight)
+        return self.design.correlate(vectors, self.scaling)
 
     def gram(self, picks: Indices | None = None) -> GramProblem:
         design = self.design if picks is None else self.design.take(picks)
         y = self.y - self.offset[0] if self.gaussian else np.zeros(design.n)
-        gram = GramProblem(
-            design.second_moments(y, self.weights),
-            np.arange(design.p),
-            design.p,
-            self.schema,
-            design.positions,
-            self.centred,
-            self.standardize,
-        )
-        gram.weighted, gram.has_offset = self.weighted, self.has_offset
-        return gram
+        return self.with_moments(design.second_moments(y, self.weights), design.positions)
 
     def condenses(self, short: bool = False) -> bool:
         tall = SHORT_GRAM if short or self.design.sparse else TALL_GRAM

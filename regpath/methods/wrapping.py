@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,13 @@ from regpath.solvers.unpenalised import diverging
 FACTORED = 128  # columns below which a lasso's support comes from a factor, so is independent
 
 
-def make_context(problem: Problem, method: str, key: str, null_value: float) -> Context:
+def make_context(
+    problem: Problem,
+    method: str,
+    key: str,
+    null_value: float,
+    estimate: Callable[[], float] | None = None,
+) -> Context:
     scales = np.ones(problem.schema.width)
     scales[problem.positions] = problem.scaling.scales
     return Context(
@@ -39,7 +46,7 @@ def make_context(problem: Problem, method: str, key: str, null_value: float) -> 
         saturates=problem.rank_bound >= problem.count - problem.intercept,
         null_deviance=max(2 * problem.weight * null_value, 0.0),
         log_likelihood_base=problem.log_likelihood_base(),
-        dispersion=dispersion(problem),
+        dispersion=estimate or dispersion(problem),
         extras={},
     )
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regpath._types import Floats
+from regpath._types import Data, Floats
+from regpath.data.design import Design
+from regpath.data.reading import read
 from regpath.data.schema import Schema, Source
-from regpath.results.context import Context
+from regpath.results.context import Context, schema_from
 
 
 class Basis(NamedTuple):
@@ -17,13 +19,16 @@ class Basis(NamedTuple):
     With no intercept, q[0] is proportional to x instead, and no polynomial has a constant.
     """
 
-    schema: Schema  # of the one predictor
+    schema: Schema  # of the caller's X
+    position: int  # of the predictor in it
     center: float
     recurrence: Floats
     first: tuple[float, float]  # q[0] = first[0] + first[1] * x
 
     @classmethod
-    def fit(cls, schema: Schema, x: Floats, shares: Floats, count: int, constant: bool) -> Basis:
+    def fit(
+        cls, schema: Schema, position: int, x: Floats, shares: Floats, count: int, constant: bool
+    ) -> Basis:
         """Up to `count` polynomials by Arnoldi's process: fewer if x has too few values."""
         center = float(shares @ x)
         first = (1.0, 0.0) if constant else (0.0, 1 / (np.sqrt(shares @ x**2) or 1))
@@ -39,17 +44,22 @@ class Basis(NamedTuple):
                 recurrence[: k + 1, k] += overlap
             recurrence[k + 1, k] = np.sqrt(shares @ column**2)
             columns[k + 1] = column / recurrence[k + 1, k]
-        return cls(schema, center, recurrence, first)
+        return cls(schema, position, center, recurrence, first)
 
     @classmethod
     def of(cls, context: Context) -> Basis:
-        name, center, first = context.extras["basis"]
-        schema = Schema(1) if name is None else Schema.of([Source(name)])
-        return cls(schema, center, context.extras["recurrence"], tuple(first))
+        schema, *fields = context.extras["basis"]
+        return cls(schema_from(*schema), *fields)
 
-    def extras(self) -> dict[str, object]:
-        name = None if self.schema.sources is None else self.schema.names[0]
-        return {"basis": [name, self.center, list(self.first)], "recurrence": self.recurrence}
+    def extras(self) -> dict[str, Any]:
+        return {"basis": [[self.schema.width, self.schema.sources], *self[1:]]}
+
+    def term_schema(self, count: int) -> Schema:
+        name = self.schema.name(self.position)
+        return Schema.of([Source(f"poly({name}, {k + 1})") for k in range(count)])
+
+    def predictor(self, X: Data) -> Design:
+        return read(X, self.schema)[0].take(np.array([self.position]))
 
     def evaluate(self, x: Floats) -> Floats:
         """Shape (len(x), polynomials)."""

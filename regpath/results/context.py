@@ -9,8 +9,15 @@ from typing import Any
 from numpy.typing import NDArray
 
 from regpath._types import Floats
-from regpath.data.schema import Schema
+from regpath.data.schema import Schema, Source
 from regpath.families import Family
+
+
+def schema_from(width: int, sources: Any) -> Schema:
+    """A schema from its fields, which JSON has turned into lists."""
+    if sources is None:
+        return Schema(width)
+    return Schema(width, tuple(Source(n, levels and tuple(levels), k) for n, levels, k in sources))
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,10 +63,7 @@ class Criterion:
             return 1 - deviance / (n - df) / np.divide(context.null_deviance, n - context.intercept)
         if name == "gcv":
             return deviance / (n * (1 - df / n) ** 2)
-        if self.dispersion is None:
-            misfit = n * np.log(deviance / n)
-        else:
-            misfit = deviance / self.dispersion
+        misfit = n * np.log(deviance / n) if self.dispersion is None else deviance / self.dispersion
         if name == "cp":
             return misfit + 2 * df - n
         if not context.family.free_dispersion:

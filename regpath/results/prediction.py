@@ -25,7 +25,7 @@ def used_columns(path: Path, X: Data) -> Design:
     if isinstance(X, Gram):
         raise ValueError("A Gram has no rows to predict.")
     if "basis" in path.context.extras:
-        return read(X, Basis.of(path.context).schema)[0]
+        return Basis.of(path.context).predictor(X)
     return read(X, path.context.schema)[0].take(path.used)
 
 

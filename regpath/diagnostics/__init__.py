@@ -1,0 +1,1 @@
+"""Collinearity, and what shrinkage does to an estimate."""

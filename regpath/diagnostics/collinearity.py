@@ -1,0 +1,154 @@
+"""Variance inflation factors and correlations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import lapack
+
+from regpath._runtime import require_memory, running
+from regpath._types import Data, Floats
+from regpath._vectors import read_weights
+from regpath.data.gram import Gram
+from regpath.data.reading import read
+from regpath.data.schema import Schema
+from regpath.data.terms import Terms, make_terms
+from regpath.results import tables
+
+DEPENDENT = 1e-12  # an eigenvalue of the correlations, over the largest, that counts as 0
+
+
+def vif(
+    X: Data, *, terms: Terms | None = None, weights: ArrayLike | None = None
+) -> dict[str, float]:
+    """Each term's variance inflation factor, 1 / (1 - R^2) on all the others, by name.
+
+    A categorical column is one term, as is each entry of `terms`; it gets Fox and Monette's
+    generalised factor. A term that is constant or depends on the others gets infinity.
+
+    Examples
+    --------
+    >>> import regpath as rp
+    >>> rp.vif([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    {'x0': 1.0, 'x1': 1.0}
+    """
+    schema, matrix = correlations(X, weights, drop_first=True)
+    with running("vif", matrix.size, threaded_blas=True):
+        inverse, dependent = invert(np.nan_to_num(matrix))
+    factors = {}
+    for name, members in make_terms(schema, terms, np.arange(schema.width)).items():
+        if dependent[members].any():
+            factors[name] = np.inf
+        elif len(members) == 1:
+            factors[name] = float(inverse[members[0], members[0]])
+        else:
+            block = np.ix_(members, members)
+            factors[name] = float(np.linalg.det(matrix[block] @ inverse[block]))
+    return factors
+
+
+def invert(matrix: Floats) -> tuple[Floats, Any]:
+    """A generalised inverse, and which columns take part in a linear dependence."""
+    factor, failed = lapack.dpotrf(matrix)
+    if not failed and factor.diagonal().min() ** 2 > 100 * DEPENDENT * len(matrix):
+        inverse = lapack.dpotri(factor)[0]
+        return np.triu(inverse) + np.triu(inverse, 1).T, np.zeros(len(matrix), bool)
+    values, vectors = np.linalg.eigh(matrix)
+    kept = values > DEPENDENT * values[-1]
+    inverse = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
+    return inverse, np.sum(vectors[:, ~kept] ** 2, axis=1) > 1e-9
+
+
+def correlations(X: Data, weights: Any, drop_first: bool) -> tuple[Schema, Floats]:
+    """For complete data, with NaN for a constant column."""
+    if isinstance(X, Gram):
+        schema, covariance = X.schema, X.covariance
+    else:
+        design, schema = read(X, drop_first=drop_first)
+        with running("correlation", design.size):
+            moments = design.second_moments(np.zeros(design.n), read_weights(weights, design.n))
+        covariance = moments.covariance
+    covariance = covariance[: schema.width, : schema.width]
+    variances = covariance.diagonal()
+    deviations = np.sqrt(np.where(variances > 0, variances, np.nan))
+    return schema, np.clip(covariance / deviations / deviations[:, None], -1, 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correlation:
+    """A correlation matrix with names. It indexes by name or position, and converts to an array."""
+
+    values: Floats
+    schema: Schema
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.schema.names
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        keys = key if isinstance(key, tuple) else (key,)
+        found = [self.schema.find(k, "The key")[0] if isinstance(k, str) else k for k in keys]
+        return self.values[tuple(found)]
+
+    def table(self) -> dict[str, Any]:
+        """A dict of columns, the names first."""
+        return {"": list(self.names)} | dict(zip(self.names, self.values, strict=True))
+
+    def _sections(self) -> list[tables.Section]:
+        shown = min(len(self.names), 12)
+        table = {"": self.names[:shown]}
+        table |= zip(self.names, self.values[:shown, :shown].round(3), strict=False)
+        return [table] + [f"{shown} of {len(self.names)} columns shown."] * (
+            shown < len(self.names)
+        )
+
+    def __repr__(self) -> str:
+        return tables.as_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return tables.as_html(self._sections())
+
+
+def correlation(X: Data) -> Correlation:
+    """Pearson's correlations, each over the rows where both columns are present.
+
+    Examples
+    --------
+    >>> import regpath as rp
+    >>> X = [[1, 2], [2, 4], [3, 6], [9, None]]
+    >>> round(float(rp.correlation(X)["x0", "x1"]), 6)
+    1.0
+    """
+    if not isinstance(X, Gram):
+        design, schema = read(X)
+        if np.isnan(design.gather().sum()):
+            with running("correlation", design.size, threaded_blas=True):
+                return Correlation(pairwise(design.dense(), schema), schema)
+    schema, values = correlations(X, None, drop_first=False)
+    return Correlation(values, schema)
+
+
+def pairwise(X: Floats, schema: Schema) -> Floats:
+    require_memory(48.0 * X.shape[1] ** 2, "The correlation matrix")
+    schema.require(~np.isinf(X).any(axis=0), "X", "is infinite")
+    present = ~np.isnan(X)
+    X = np.where(present, X - X[present.argmax(axis=0), np.arange(X.shape[1])], 0)
+    seen = present.astype(float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        counts = seen.T @ seen
+        means = X.T @ seen / counts  # of the row's column, where the other is present too
+        squares = (X * X).T @ seen / counts
+        variances = squares - means**2
+        variances[variances <= 1e-14 * squares] = np.nan
+        covariances = X.T @ X / counts - means * means.T
+        return np.clip(covariances / np.sqrt(variances) / np.sqrt(variances.T), -1, 1)

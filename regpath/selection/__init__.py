@@ -1,0 +1,1 @@
+"""Choosing among the models of a path by cross-validation."""

@@ -1,0 +1,273 @@
+"""Cross-validation of any method."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regpath._options import flag, whole_number
+from regpath._runtime import parallel, report, running
+from regpath._types import Data, Floats
+from regpath.data.building import make_problem
+from regpath.data.problem import RowProblem
+from regpath.families.metrics import Metric, check_metric
+from regpath.methods.enet import enet_path, lasso_path
+from regpath.methods.polynomial import polynomial_path
+from regpath.methods.ridge import ridge_path
+from regpath.results.path import Path
+from regpath.results.prediction import convert
+from regpath.results.validation import CrossValidation, summarise
+from regpath.selection.folds import Folds, Split, make_splits
+from regpath.selection.trials import CallerTrials, GramTrials, Method, RowTrials, Trials
+
+# The methods that take a `Problem` in place of X, and whether each keeps every level of a factor.
+PENALISED: dict[Method, bool] = {
+    enet_path: True,
+    lasso_path: True,
+    ridge_path: True,
+    polynomial_path: False,
+}
+OF_THE_PROBLEM = ("family", "weights", "offset", "intercept", "standardize", "columns")
+FOLD_GRAMS = 2**25  # entries that the folds' Gram matrices may take together
+EXTENSION, MOST_EXTENSIONS = 25, 8  # lambdas added to a grid whose best model is its last
+
+
+class Outcome(NamedTuple):
+    options: dict[str, Any]
+    path: Path
+    scores: Floats
+    weights: Floats
+    predictions: Floats | None
+
+
+def cross_validate(
+    method: Method,
+    X: Data,
+    y: Data = None,
+    *,
+    folds: Folds = 10,
+    groups: ArrayLike | None = None,
+    metric: Metric = "deviance",
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    keep: bool = False,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> CrossValidation:
+    """Score each model of ``method(X, y, **options)`` on rows that it was not fitted to.
+
+    Scaling and selection are redone inside each fold. A search that stops itself, such as
+    `stepwise` with a criterion, is scored as one procedure.
+
+    Parameters
+    ----------
+    method
+        One of regpath's methods, or your own function that returns a `Path`.
+    folds
+        A count, a label for each row, a scikit-learn splitter, or "loo". A count deals the rows
+        out at random, evenly within each class or censoring status.
+    groups
+        A label for each row; rows that share one stay in the same fold.
+    metric
+        As for `Path.score`. Lower is better for a function, unless it has the attribute
+        ``higher_is_better = True``.
+    grid
+        Other options, each with the values to try. Every combination meets the same folds.
+    keep
+        Whether to keep the out-of-fold predictions.
+    seed
+        Of the random folds.
+
+    Examples
+    --------
+    >>> import regpath as rp
+    >>> X, y, _ = rp.simulate(100, 30)
+    >>> cv = rp.cross_validate(rp.enet_path, X, y, grid={"l1_ratio": [0.5, 1]})
+    >>> cv.select("1se").lam >= cv.select("min").lam
+    True
+    """
+    if not callable(method):
+        raise ValueError(f"method must be a function, such as lasso_path; got {method!r}.")
+    settings = expand(grid or {}, options)
+    study = Study(
+        method, X, y, folds, groups, metric, flag(keep, "keep"), whole_number(seed, "seed")
+    )
+    work = study.prepare(options | settings[0])
+    with running("cross_validate", work, n_jobs, progress):
+        outcomes = [
+            study.run(setting, options | setting, number, len(settings))
+            for number, setting in enumerate(settings)
+        ]
+    curves = [summarise(outcome.scores, outcome.weights) for outcome in outcomes]
+    lowest = [np.nanmin(study.sign * mean, initial=np.inf) for mean, _ in curves]
+    if not np.isfinite(lowest).any():
+        raise ValueError(
+            f"No model has a finite {metric!r} in every fold. Folds may be too small for this "
+            "metric, or no fit converged."
+        )
+    winner = int(np.argmin(lowest))
+    name = metric if isinstance(metric, str) else getattr(metric, "__name__", "score")
+    return CrossValidation.of(outcomes, winner, name, study.sign)
+
+
+def expand(grid: Mapping[str, Sequence[Any]], options: dict[str, Any]) -> list[dict[str, Any]]:
+    for name, values in grid.items():
+        if name in options:
+            raise ValueError(f"{name} is both an option and in grid; pass it once.")
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise ValueError(f"grid[{name!r}] must be a list of the values to try.")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+class Study:
+    """The data, folds and metric that all settings share."""
+
+    def __init__(
+        self,
+        method: Method,
+        X: Data,
+        y: Data,
+        folds: Folds,
+        groups: Any,
+        metric: Metric,
+        keep: bool,
+        seed: int,
+    ) -> None:
+        self.method, self.X, self.y, self.metric, self.keep = method, X, y, metric, keep
+        self.folds, self.groups, self.seed = folds, groups, seed
+        self.splits: list[Split] = []
+        self.shared: dict[str, Any] | None = None
+        self.trials: Trials | None = None
+
+    def prepare(self, options: dict[str, Any]) -> float:
+        """Build the problem, unless the last setting's serves. Returns the size of the work."""
+        shared = {name: options[name] for name in OF_THE_PROBLEM if name in options}
+        if self.method not in PENALISED:  # only its result says which family it fits
+            self.whole = self.method(self.X, self.y, **options)
+            if not isinstance(self.whole, Path):
+                raise ValueError(f"method must return a Path, not {type(self.whole).__name__}.")
+            self.shared, shared["family"] = None, self.whole.family
+        if self.shared is None or any(v is not self.shared[name] for name, v in shared.items()):
+            self.shared, self.trials = shared, None
+            penalised = PENALISED.get(self.method, True)
+            self.problem = make_problem(self.X, self.y, **shared, penalised=penalised)
+            self.sign = check_metric(self.metric, self.problem.family)
+        return 10 * self.problem.work
+
+    def make_trials(self, options: dict[str, Any]) -> Trials:
+        problem = self.problem
+        if not isinstance(problem, RowProblem):
+            raise ValueError("cross_validate needs rows to hold out, and a Gram has none.")
+        if not self.splits:
+            strata = problem.family.strata(problem.y)
+            self.splits = make_splits(
+                self.folds, self.groups, problem.weights, strata, problem.y, self.seed
+            )
+        rows = RowTrials(self.method, problem, self.splits, self.metric)
+        if self.method not in PENALISED:
+            arrays = {
+                name: options[name]
+                for name in ("weights", "offset")
+                if options.get(name) is not None
+            }
+            return CallerTrials(rows, self.X, self.y, arrays, self.whole)
+        tested = np.bincount(
+            np.concatenate([s.test for s in self.splits]), minlength=len(problem.y)
+        )
+        if (
+            problem.condenses()
+            and self.method is not polynomial_path
+            and self.metric in ("deviance", "mse")
+            and not self.keep
+            and len(self.splits) * problem.p**2 <= FOLD_GRAMS
+            and all(split.train is None for split in self.splits)
+            and (tested[problem.weights > 0] == 1).all()
+        ):
+            return GramTrials.of(self.method, problem, self.splits)
+        return rows
+
+    def run(
+        self, setting: dict[str, Any], options: dict[str, Any], done: int, total: int
+    ) -> Outcome:
+        if done:
+            self.prepare(options)
+        trials = self.trials = self.trials or self.make_trials(options)
+        ours = self.method in PENALISED
+        passed = OF_THE_PROBLEM if ours else ("weights", "offset")
+        options = {name: value for name, value in options.items() if name not in passed}
+
+        def cross(path: Path) -> tuple[Floats, Floats | None]:
+            def trial(k: int) -> tuple[Floats, Floats | None]:
+                fitted = answer(trials.fit(k, fold_options(options, path)))
+                places = match(path, fitted)
+                values, eta = trials.score(k, fitted)
+                eta = (
+                    np.where(places[:, None, None] < 0, np.nan, eta[places]) if self.keep else None
+                )
+                return np.where(places < 0, np.nan, values[places]), eta
+
+            table, etas = np.empty((len(trials.weights), len(path))), None
+            for k, (values, eta) in enumerate(parallel(trial, range(len(table)))):
+                table[k] = values
+                if eta is not None:
+                    if etas is None:
+                        etas = np.full((*eta.shape[:2], len(self.problem.weights)), np.nan)
+                    etas[:, :, self.splits[k].test] = eta
+                report(done * len(table) + k + 1, total * len(table))
+            return table, etas
+
+        path = answer(trials.fit(None, options))
+        scores, etas = cross(path)
+        count = options.get("n_lambdas", 100)
+        for _ in range(MOST_EXTENSIONS if ours and extends(self.method, options) else 0):
+            mean = self.sign * summarise(scores, trials.weights)[0]
+            if len(path) < max(count, 2) or not mean[-1] <= np.nanmin(mean, initial=np.inf):
+                break
+            ratio = (path.lambdas[1] / path.lambdas[0]) ** (count + EXTENSION - 1)
+            count += EXTENSION
+            longer = trials.fit(None, options | {"n_lambdas": count, "lambda_min_ratio": ratio})
+            if len(longer) > len(path):
+                more, more_etas = cross(longer.take(slice(len(path), None)))
+                path, scores = longer, np.hstack([scores, more])
+                etas = None if etas is None else np.concatenate([etas, more_etas])
+        with np.errstate(invalid="ignore"):
+            predictions = None if etas is None else convert(path.context, etas, "response")
+        return Outcome(setting, path, scores, trials.weights, predictions)
+
+
+def extends(method: Method, options: dict[str, Any]) -> bool:
+    fixed = any(
+        options.get(name) is not None for name in ("lambdas", "l1_norms", "lambda_min_ratio")
+    )
+    return not fixed and "lambda_min_ratio" in inspect.signature(method).parameters
+
+
+def answer(path: Path) -> Path:
+    """The one model that a self-stopping search arrives at, or else the whole path."""
+    return path.take([path.context.extras["answer"]]) if path.context.key == "answer" else path
+
+
+def fold_options(options: dict[str, Any], path: Path) -> dict[str, Any]:
+    """The options that make a fold solve the keys of the full fit."""
+    key = path.context.key
+    if key in ("lambdas", "l1_norms"):
+        dropped = ("max_size", "lambda_min_ratio", "warm_start")
+        return {k: v for k, v in options.items() if k not in dropped} | {key: getattr(path, key)}
+    if key == "sizes" and options.get("sizes") is None:
+        return options | {"max_size": int(path.sizes.max())}
+    return options
+
+
+def match(path: Path, fold: Path) -> Any:
+    """For each model of the full fit, its place in a fold's path; -1 if absent or unsolved."""
+    if path.context.key == "answer":
+        return np.where(fold.converged, 0, -1)
+    wanted, found = (p.facts.get("keys", getattr(p, p.context.key, None)) for p in (path, fold))
+    places = {key: i for i, key in enumerate(found.tolist()) if fold.converged[i]}
+    return np.array([places.get(key, -1) for key in wanted.tolist()])

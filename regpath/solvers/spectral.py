@@ -1,0 +1,191 @@
+"""Gaussian ridge for every lambda from one eigendecomposition.
+
+The fitted values are sum_k u_k (u_k'y) e_k / (e_k + lambda) over orthonormal u_k, where e_k is
+infinite for the directions of unpenalised columns. Rows carry the square roots of their weights.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse as sp
+
+from regpath._runtime import checkpoint, require_memory
+from regpath._types import Floats
+from regpath.data.design import spans
+from regpath.data.problem import GramProblem, Problem, RowProblem
+from regpath.solvers.dispersion import pivoted_cholesky
+from regpath.solvers.models import Models
+from regpath.solvers.penalty import ElasticNet
+
+EPS = np.finfo(float).eps
+BLOCK = 2**19  # entries of X handled at once
+SATURATED = 1e-10  # a row whose leverage at lambda = 0 is this near to 1 is fitted exactly
+
+
+class Spectrum(ABC):
+    eigenvalues: Floats  # the finite ones
+    signal: Floats  # u'y, the unpenalised directions first
+
+    def __init__(self, problem: Problem, penalty: ElasticNet) -> None:
+        self.problem, self.penalty = problem, penalty
+        self.penalised = ((penalty.factor > 0) & ~penalty.barred).nonzero()[0]
+        self.stretch = 1 / np.sqrt(penalty.ridge(self.penalised))
+
+    @abstractmethod
+    def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
+        """The coefficients (m, p), the losses, and the size of the objective's gradient."""
+
+    @abstractmethod
+    def vectors(self, rows: RowProblem, part: slice) -> Floats:
+        """Some rows of the u_k, one vector to a row."""
+
+    def decompose(self, matrix: Floats) -> Floats:
+        values, vectors = np.linalg.eigh(matrix) if matrix.size else (matrix[:0].ravel(), matrix)
+        kept = values > len(values) * EPS * values.max(initial=0)
+        self.eigenvalues = values[kept]
+        return vectors[:, kept]
+
+    def inverse(self, lambdas: Floats) -> Floats:
+        """1 / (e + lambda), of shape (m, directions)."""
+        out = np.zeros((len(lambdas), len(self.signal)))
+        out[:, len(self.signal) - len(self.eigenvalues) :] = 1 / (
+            self.eigenvalues + lambdas[:, None]
+        )
+        return out
+
+    def df(self, lambdas: Floats) -> Floats:
+        return (
+            self.problem.intercept + len(self.signal) - lambdas * self.inverse(lambdas).sum(axis=1)
+        )
+
+    def ends(self) -> tuple[float, float]:
+        """Lambdas at which df is within about 0.01 of none, and 1% of all."""
+        values = self.eigenvalues
+        return (100 * values.sum(), 0.01 * values.min()) if values.size else (0.0, 0.0)
+
+    def models(self, lambdas: Floats, tol: float) -> Models:
+        penalty = self.penalty
+        coefs, values, violations = self.solve(lambdas)
+        magnitudes = np.abs(coefs)
+        sizes = lambdas * (magnitudes * penalty.units).max(axis=1, initial=0)
+        noise = 8 * EPS * (self.problem.response_variance**0.5 + magnitudes.sum(axis=1)) + 1e-300
+        weights = np.maximum(penalty.factor, penalty.smallest) * penalty.units
+        if violations.shape[1] < len(weights):
+            weights = weights[~penalty.barred].min(initial=np.inf, keepdims=True)
+        divisors = np.maximum(np.outer(sizes, weights), noise[:, None] / tol)
+        kkt = (violations / divisors).max(axis=1, initial=0)
+        picks = (~penalty.barred).nonzero()[0]
+        coefs = coefs if len(picks) == coefs.shape[1] else coefs[:, picks]
+        return Models(picks, coefs[:, :, None], np.zeros((len(lambdas), 1)), values, kkt)
+
+    def press(self, rows: RowProblem, lambdas: Floats) -> Floats:
+        """Sum of w (residual / (1 - leverage))^2, with both terms free of cancellation."""
+        shares, inverse = rows.weights / rows.weight, self.inverse(lambdas)
+        total = np.zeros(len(lambdas))
+        for part in spans(rows.design.n, BLOCK // (len(self.signal) + len(lambdas))):
+            checkpoint()
+            u = self.vectors(rows, part)
+            squares = u * u
+            residual = np.sqrt(shares[part]) * rows.target[0][part] - self.signal @ u
+            slack = 1 - rows.intercept * shares[part] - squares.sum(axis=0)
+            exact = slack < SATURATED
+            scale = np.where(exact, 1, lambdas[:, None])
+            top = residual * ~exact + scale * ((inverse * self.signal) @ u)
+            bottom = slack * ~exact + scale * (inverse @ squares)
+            errors = np.divide(top, bottom, out=np.full_like(top, np.inf), where=bottom > 0)
+            total += np.einsum("ij,ij->i", errors, errors)
+        return rows.weight * total
+
+
+class ColumnSpectrum(Spectrum):
+    """From the Gram matrix of the columns. The u_k are Z @ directions."""
+
+    def __init__(self, problem: GramProblem, penalty: ElasticNet) -> None:
+        super().__init__(problem, penalty)
+        require_memory(48.0 * problem.p**2, "The decomposition for ridge")
+        self.gram, self.cross, self.total = problem.normal_equations()
+        free, penalised = penalty.unpenalised, self.penalised
+        lower, kept = pivoted_cholesky(self.gram[np.ix_(free, free)])
+        fixed = np.zeros((problem.p, len(kept)))
+        fixed[free[kept]] = np.linalg.inv(lower).T
+        overlap = fixed.T @ self.gram[:, penalised]
+        rest = self.gram[np.ix_(penalised, penalised)] - overlap.T @ overlap
+        vectors = self.decompose(rest * self.stretch * self.stretch[:, None])
+        vectors *= self.stretch[:, None] / np.sqrt(self.eigenvalues)
+        shrunk = -fixed @ (overlap @ vectors)
+        shrunk[penalised] = vectors
+        self.directions = np.hstack([fixed, shrunk])
+        self.signal = self.cross @ self.directions
+
+    def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
+        kept = np.ones((len(lambdas), len(self.signal)))
+        shrunk = slice(len(self.signal) - len(self.eigenvalues), None)
+        kept[:, shrunk] = self.eigenvalues * self.inverse(lambdas)[:, shrunk]
+        coefs = (kept * self.signal) @ self.directions.T
+        gradients = coefs @ self.gram - self.cross
+        values = (self.total + np.sum(coefs * (gradients - self.cross), axis=1)) / 2
+        gradients += lambdas[:, None] * self.penalty.ridge() * coefs
+        return coefs, values, np.abs(gradients) * ~self.penalty.barred
+
+    def vectors(self, rows: RowProblem, part: slice) -> Floats:
+        scaling, design = self.problem.scaling, rows.design.rows(np.arange(part.start, part.stop))
+        u = design.multiply(self.directions.T * scaling.factor, scaling.center)
+        return u * np.sqrt(rows.weights[part] / rows.weight)
+
+
+class RowSpectrum(Spectrum):
+    """From the inner products of the rows, for more columns than rows."""
+
+    def __init__(self, problem: RowProblem, penalty: ElasticNet) -> None:
+        super().__init__(problem, penalty)
+        require_memory(48.0 * problem.design.n**2, "The decomposition for ridge")
+        self.rows, self.roots = problem, np.sqrt(problem.weights / problem.weight)
+        self.y = self.roots * problem.target[0]
+        self.free = problem.standardised(penalty.unpenalised) * self.roots[:, None]
+        fixed = scipy.linalg.orth(self.free, 1e-7) if self.free.size else self.free
+        self.kernel = self.row_products() * self.roots * self.roots[:, None]
+        rest = self.kernel - fixed @ (fixed.T @ self.kernel)
+        self.u = np.hstack([fixed, self.decompose(rest - (rest @ fixed) @ fixed.T)]).T
+        self.signal = self.u @ self.y
+
+    def row_products(self) -> Floats:
+        rows, n = self.rows, self.rows.design.n
+        if rows.design.sparse:
+            scale = self.stretch * rows.scaling.factor[self.penalised]
+            center = rows.scaling.center[self.penalised] * scale
+            columns = rows.design.take(self.penalised).gather() @ sp.diags_array(scale)
+            shift = columns @ center
+            return (columns @ columns.T).toarray() - shift - shift[:, None] + center @ center
+        out = np.zeros((n, n))
+        for part in spans(len(self.penalised), max(BLOCK // n, 512)):
+            checkpoint()
+            block = rows.standardised(self.penalised[part])
+            block *= self.stretch[part]
+            out += block @ block.T
+        return out
+
+    def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
+        rows, penalty = self.rows, self.penalty
+        duals = (self.inverse(lambdas) * self.signal) @ self.u
+        squares = np.zeros(rows.p)
+        squares[self.penalised] = self.stretch**2
+        coefs = rows.design.correlate(duals * self.roots, rows.scaling)
+        coefs *= squares
+        residuals = self.y - duals @ self.kernel
+        if self.free.size:
+            coefs[:, penalty.unpenalised] = np.linalg.lstsq(self.free, residuals.T, 1e-7)[0].T
+            residuals -= coefs[:, penalty.unpenalised] @ self.free.T
+        # The gradient is Z' mismatch, and Z's columns have norm 1, so this bounds every entry.
+        mismatch = lambdas[:, None] * duals - residuals
+        bound = np.linalg.norm(mismatch, axis=1, keepdims=True)
+        if len(self.signal) < rows.count - rows.intercept:  # most of it is then orthogonal to Z
+            bound = (
+                np.abs(rows.design.correlate(mismatch * self.roots, rows.scaling)) * ~penalty.barred
+            )
+        return coefs, np.sum(residuals**2, axis=1) / 2, bound
+
+    def vectors(self, rows: RowProblem, part: slice) -> Floats:
+        return self.u[:, part]

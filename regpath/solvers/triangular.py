@@ -1,0 +1,66 @@
+"""QR factors of tall matrices that are seen a block of rows at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regpath._runtime import checkpoint, require_memory
+from regpath._types import Floats, Indices
+from regpath.data.design import spans
+from regpath.data.problem import GramProblem, Problem, RowProblem
+from regpath.solvers.dispersion import pivoted_cholesky
+
+BLOCK = 2**19  # entries of X handled at once
+ALIASED = 1e-7  # share of its norm below which a column adds nothing to the others, as in R
+
+
+def row_blocks(problem: RowProblem, picks: Indices) -> Iterator[tuple[slice, Floats]]:
+    """The standardised columns, after a column of ones if the kernels have an intercept."""
+    design, scaling = problem.design.take(picks), problem.scaling
+    for part in spans(design.n, max(BLOCK // (design.p + 1), 2 * design.p)):
+        checkpoint()
+        block = design.rows(np.arange(part.start, part.stop)).dense() - scaling.center[picks]
+        yield part, np.hstack([np.ones((len(block), problem.lead)), block * scaling.factor[picks]])
+
+
+def triangle(problem: RowProblem, picks: Indices, shares: Floats, y: Floats) -> Floats:
+    """R of the QR factorisation of sqrt(shares) * [columns, y]."""
+    width = problem.lead + len(picks) + 1
+    require_memory(64.0 * width * min(width, len(y)), "The factorisation")
+    upper = np.empty((0, width))
+    for part, block in row_blocks(problem, picks):
+        block = np.column_stack([block, y[part]]) * np.sqrt(shares[part, None])
+        upper = np.linalg.qr(np.vstack([upper, block]), mode="r")
+    return upper
+
+
+def square_root(problem: Problem) -> Floats:
+    """A short matrix with the inner products of [standardised columns, gaussian response]."""
+    if isinstance(problem, RowProblem):
+        y = problem.target[0] if problem.gaussian else np.zeros(problem.design.n)
+        upper = triangle(problem, np.arange(problem.p), problem.weights / problem.weight, y)
+        return upper[problem.lead :, problem.lead :]
+    return root_of_moments(problem.gram())
+
+
+def root_of_moments(problem: GramProblem) -> Floats:
+    gram, cross, total = problem.normal_equations()
+    lower, kept = pivoted_cholesky(gram)
+    top = np.linalg.solve(lower, np.column_stack([gram[kept], cross[kept]]))
+    last = np.append(np.zeros(problem.p), np.sqrt(max(total - top[:, -1] @ top[:, -1], 0)))
+    return np.vstack([top, last])
+
+
+def independent(columns: Floats) -> Indices:
+    """Those of some columns of norm 1 or 0 that do not depend on the ones before them."""
+    basis, kept = np.empty((min(columns.shape), len(columns))), []
+    for j, column in enumerate(columns.T):
+        known = basis[: len(kept)]
+        for _ in range(2):  # twice is enough to orthogonalise to rounding error
+            column = column - (known @ column) @ known
+        if (norm := np.linalg.norm(column)) > ALIASED:
+            basis[len(kept)] = column / norm
+            kept.append(j)
+    return np.array(kept, np.intp)
