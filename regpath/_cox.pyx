@@ -3,16 +3,22 @@
 Distinct event times are numbered in order within each stratum. A row is at risk from after time
 `entry` up to time `last`; the number of times stands for "none". Each time keeps its sums relative
 to the largest linear predictor still at risk, so no risk score overflows or vanishes.
+
+Delayed entry subtracts from a running sum. Where that would lose its digits, because the rows
+that enter late carry far more risk, the sums are made by addition alone, in O(n log n), on a binary
+tree: node v has the children 2v and 2v + 1, and time t is the leaf numbered times + t.
 """
 
-from libc.math cimport INFINITY, log
-from libc.string cimport memset
+from libc.math cimport INFINITY, exp, log
+from libc.string cimport memcpy, memset
 
 from regpath._loss cimport Loss
 from regpath._simd cimport simd
 from regpath._workspace cimport Workspace
 
 import numpy as np
+
+cdef double MOST_CANCELLED = 64  # mean ratio of a running sum's peak to what is left of it
 
 
 cdef class Risks(Workspace):
@@ -23,8 +29,13 @@ cdef class Risks(Workspace):
     cdef double* shift  # by time
     cdef double* decay  # by time: exp(shift[t + 1] - shift[t]); 0 where a stratum ends
     cdef double* moments  # by time: sum of share * fraction^k / denominator^2 for k = 0, 1, 2
+    cdef bint on_tree
+    cdef double* eta  # by row, for the tree
+    cdef double* top  # by node: the largest eta of the rows at risk throughout it
 
-    def __init__(self, n, times):
+    def __init__(self, n, times, delayed):
+        if delayed:
+            self.eta, self.top = self.doubles(n), self.doubles(2 * times)
         self.at_last, self.at_entry = self.doubles(n), self.doubles(n)
         self.shift, self.decay = self.doubles(times + 1), self.doubles(times + 1)
         self.moments = self.doubles(3 * times)
@@ -45,6 +56,8 @@ cdef class PartialLikelihood(Loss):
     cdef double* failing
     cdef double* failures  # by row: weight * event
     cdef double* logs
+    cdef double* tree  # by node: sums relative to its `top`
+    cdef Py_ssize_t* opening  # by time: the first of its stratum
 
     def __init__(self, weights, event, last, entry, terms, share, linked):
         super().__init__(weights)
@@ -53,14 +66,21 @@ cdef class PartialLikelihood(Loss):
         self.terms, self.share, self.linked = terms, share, linked
         self.times = len(terms)
         self.delayed = bool((entry < self.times).any())
-        self.current, self.frozen = Risks(self.n, self.times), Risks(self.n, self.times)
+        self.current = Risks(self.n, self.times, self.delayed)
+        self.frozen = Risks(self.n, self.times, self.delayed)
         self.at_risk, self.failing = self.doubles(self.times + 1), self.doubles(self.times + 1)
         self.failures, self.logs = self.doubles(self.n), self.doubles(self.n)
         simd.scale(&self.weights[0], &self.event[0], self.failures, self.n)
+        cdef Py_ssize_t t
+        if self.delayed:
+            self.tree, self.opening = self.doubles(2 * self.times), self.indices(self.times)
+            for t in range(1, self.times):
+                self.opening[t] = self.opening[t - 1] if self.linked[t - 1] else t
 
     cdef void score(self, const double* eta, Risks risks) noexcept nogil:
         cdef Py_ssize_t n = self.n, times = self.times, i, t
         cdef double* shift = risks.shift
+        risks.on_tree = False
         for t in range(times + 1):
             shift[t] = -INFINITY
         for i in range(n):
@@ -96,6 +116,9 @@ cdef class PartialLikelihood(Loss):
             term = risks.at_last[i] * (v[i] if v else 1.0)
             self.at_risk[self.last[i]] += term
             self.failing[self.last[i]] += term * self.event[i]
+        if risks.on_tree:
+            self.gather_on_tree(risks, v)
+            return
         for i in range(self.n if self.delayed else 0):
             self.at_risk[self.entry[i]] -= risks.at_entry[i] * (v[i] if v else 1.0)
         for t in range(self.times - 1, -1, -1):
@@ -106,6 +129,9 @@ cdef class PartialLikelihood(Loss):
         """The transpose of `gather`: each row's risk times its share of the times' hazards."""
         cdef Py_ssize_t i, t
         cdef double running = 0
+        if risks.on_tree:
+            self.spread_on_tree(risks, out)
+            return
         for t in range(self.times):
             running += self.at_risk[t]
             self.at_risk[t] = running
@@ -117,6 +143,77 @@ cdef class PartialLikelihood(Loss):
         for i in range(self.n if self.delayed else 0):
             out[i] -= risks.at_entry[i] * self.at_risk[self.entry[i]]
 
+    cdef bint cancelled(self, Risks risks) noexcept nogil:
+        """Whether the risk sets just gathered are small differences of large sums."""
+        cdef double peak = 0, excess = 0
+        cdef Py_ssize_t t
+        for t in range(self.times - 1, -1, -1):
+            if not self.at_risk[t] > 0:
+                return True
+            peak = max(peak * risks.decay[t], self.at_risk[t])
+            excess += self.share[t] * self.terms[t] * (peak / self.at_risk[t] - MOST_CANCELLED)
+        return excess > 0
+
+    cdef Py_ssize_t cover(self, Py_ssize_t i, Py_ssize_t* nodes) noexcept nogil:
+        """List the nodes whose leaves are the times at which row i is at risk."""
+        cdef Py_ssize_t times = self.times, count = 0, low, high
+        if self.last[i] == times:
+            return 0
+        low = times + (self.entry[i] + 1 if self.entry[i] < times else self.opening[self.last[i]])
+        high = times + self.last[i] + 1
+        while low < high:
+            nodes[count] = low
+            count += low & 1
+            nodes[count] = high - 1
+            count += high & 1
+            low, high = (low + 1) >> 1, high >> 1
+        return count
+
+    cdef void score_on_tree(self, const double* eta, Risks risks) noexcept nogil:
+        cdef Py_ssize_t nodes[128]
+        cdef Py_ssize_t i, k
+        cdef double* top = risks.top
+        risks.on_tree = True
+        memcpy(risks.eta, eta, self.n * 8)
+        for k in range(2 * self.times):
+            top[k] = -1e300
+        for i in range(self.n):
+            for k in range(self.cover(i, nodes)):
+                top[nodes[k]] = max(top[nodes[k]], eta[i])
+        for k in range(2, 2 * self.times):
+            top[k] = max(top[k], top[k >> 1])
+        memcpy(risks.shift, top + self.times, self.times * 8)
+        self.relative(eta, risks.shift, &self.last[0], risks.at_last)
+
+    cdef void gather_on_tree(self, Risks risks, const double* v) noexcept nogil:
+        cdef Py_ssize_t nodes[128]
+        cdef Py_ssize_t i, k
+        cdef double term
+        memset(self.tree, 0, 2 * self.times * 8)
+        for i in range(self.n):
+            term = self.weights[i] * (v[i] if v else 1.0)
+            for k in range(self.cover(i, nodes)):
+                self.tree[nodes[k]] += term * exp(risks.eta[i] - risks.top[nodes[k]])
+        for k in range(2, 2 * self.times):
+            self.tree[k] += self.tree[k >> 1] * exp(risks.top[k >> 1] - risks.top[k])
+        memcpy(self.at_risk, self.tree + self.times, self.times * 8)
+
+    cdef void spread_on_tree(self, Risks risks, double* out) noexcept nogil:
+        cdef Py_ssize_t nodes[128]
+        cdef Py_ssize_t i, k
+        cdef double total
+        memset(self.tree, 0, self.times * 8)
+        memcpy(self.tree + self.times, self.at_risk, self.times * 8)
+        for k in range(2 * self.times - 1, 1, -1):
+            self.tree[k >> 1] += self.tree[k] * exp(risks.top[k >> 1] - risks.top[k])
+        self.failing[self.times] = 0
+        for i in range(self.n):
+            total = 0
+            for k in range(self.cover(i, nodes)):
+                total += self.tree[nodes[k]] * exp(risks.eta[i] - risks.top[nodes[k]])
+            out[i] = self.weights[i] * total
+            out[i] -= risks.at_last[i] * self.event[i] * self.failing[self.last[i]]
+
     cdef double hazards(self, const double* eta, Risks risks) noexcept nogil:
         """Leave each time's hazard in `at_risk`, its failures' discount in `failing`; the loss."""
         cdef Py_ssize_t t, k, i, used = 0
@@ -124,6 +221,9 @@ cdef class PartialLikelihood(Loss):
         cdef double* moments
         self.score(eta, risks)
         self.gather(risks, NULL)
+        if self.delayed and self.cancelled(risks):
+            self.score_on_tree(eta, risks)
+            self.gather(risks, NULL)
         for t in range(self.times):
             moments = risks.moments + 3 * t
             hazard = discount = moments[0] = moments[1] = moments[2] = 0

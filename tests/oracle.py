@@ -239,7 +239,7 @@ def _half_deviance(y, eta, family, power=1.5, theta=None):
     if power == 2:
         return y / mu - 1 - np.log(y) + eta
     a, b = 1 - power, 2 - power
-    return y**b / (a * b) - y * mu**a / a + mu**b / b
+    return y**b / (a * b) - y * np.exp(a * eta * (y > 0)) / a + mu**b / b
 
 
 def _variance_power(family, power):
@@ -305,10 +305,18 @@ def _cox_stratum(start, stop, died, eta, w, efron):
         return np.add.reduceat(values, first)
 
     share = efron * (np.arange(len(deaths)) - first[group]) / tied[group]
-    at_risk = (risk_from(stop) - risk_from(start))[group] - share * over_ties(risk[deaths])[group]
+    # Not even that survives late entrants of huge risk, so then each risk set is listed.
+    listed = eta.min() < -8 and start.max() >= times[0]
+    members = (start[:, None] < times) & (times <= stop[:, None]) if listed else None
+    totals = risk @ members if listed else risk_from(stop) - risk_from(start)
+    at_risk = totals[group] - share * over_ties(risk[deaths])[group]
     mean_weight = (over_ties(w[deaths]) / tied)[group]
-    hazard = np.append(0, np.cumsum(over_ties(mean_weight / at_risk)))
-    exposure = hazard[np.searchsorted(times, stop, "right")]
-    exposure -= hazard[np.searchsorted(times, start, "right")]
+    jumps = over_ties(mean_weight / at_risk)
+    if listed:
+        exposure = members @ jumps
+    else:
+        hazard = np.append(0, np.cumsum(jumps))
+        exposure = hazard[np.searchsorted(times, stop, "right")]
+        exposure -= hazard[np.searchsorted(times, start, "right")]
     exposure[deaths] -= over_ties(share * mean_weight / at_risk)[group]
     return float(mean_weight @ np.log(at_risk) - w[deaths] @ eta[deaths]), risk * exposure
