@@ -3,7 +3,7 @@
 Weights are as the caller gave them. With several classes, a vector holds one class after another.
 """
 
-from libc.math cimport fabs
+from libc.math cimport fabs, isnan, log
 from libc.string cimport memcpy
 
 from regpath._simd cimport simd
@@ -92,32 +92,58 @@ cdef class Squared(Loss):
 
 
 cdef class Logistic(Loss):
-    """trials log(1 + e^t) - y t with t = eta - shift: the binomial and the negative binomial."""
+    """log(1 + e^eta) - y eta."""
 
-    cdef const double[::1] y, trials
-    cdef double shift
+    cdef const double[::1] y
 
-    def __init__(self, y, weights, trials, shift):
+    def __init__(self, y, weights):
         super().__init__(weights)
-        self.y, self.trials, self.shift = y, trials, shift
+        self.y = y
 
     cdef int pointwise(
         self, const double* eta, Py_ssize_t start, Py_ssize_t count, double* value,
         double* gradient, double* curvature,
     ) except -1 nogil:
         cdef const double* y = &self.y[start]
-        cdef const double* trials = &self.trials[start]
-        cdef double shift = self.shift
         cdef Py_ssize_t i
-        if shift:
-            for i in range(count):
-                value[i] = eta[i] - shift
-        simd.logistic(<const double*>value if shift else eta, value, gradient, count)
+        simd.logistic(eta, value, gradient, count)
         for i in range(count if curvature else 0):
-            curvature[i] = trials[i] * gradient[i] * (1 - gradient[i])
+            curvature[i] = gradient[i] * (1 - gradient[i])
         for i in range(count):
-            value[i] = trials[i] * value[i] - y[i] * (eta[i] - shift)
-            gradient[i] = trials[i] * gradient[i] - y[i]
+            value[i] -= y[i] * eta[i]
+            gradient[i] -= y[i]
+        return 0
+
+
+cdef class Overdispersed(Loss):
+    """The negative binomial: theta log(1 + e^t) + y log(1 + e^-t), with t = eta - log theta.
+
+    Both terms come from the logistic of -|t|, so that large counts cancel nothing.
+    """
+
+    cdef const double[::1] y
+    cdef double theta, shift
+
+    def __init__(self, y, weights, theta):
+        super().__init__(weights)
+        self.y, self.theta, self.shift = y, theta, log(theta)
+
+    cdef int pointwise(
+        self, const double* eta, Py_ssize_t start, Py_ssize_t count, double* value,
+        double* gradient, double* curvature,
+    ) except -1 nogil:
+        cdef const double* y = &self.y[start]
+        cdef double theta = self.theta, shift = self.shift, t, tail
+        cdef Py_ssize_t i
+        for i in range(count):
+            value[i] = -fabs(eta[i] - shift)
+        simd.logistic(value, value, gradient, count)
+        for i in range(count if curvature else 0):
+            curvature[i] = (y[i] + theta) * gradient[i] * (1 - gradient[i])
+        for i in range(count):
+            t, tail = eta[i] - shift, (y[i] + theta) * gradient[i]
+            value[i] = (y[i] + theta) * value[i] + max(theta * t, -y[i] * t)
+            gradient[i] = theta - tail if t > 0 else tail - y[i]
         return 0
 
 
@@ -244,16 +270,23 @@ cdef class Custom(Loss):
         super().__init__(weights)
         self.y, self.family, self.separable = y, family, False
 
+    def ask(self, method, eta, out):
+        values = np.asarray(getattr(self.family, method)(self.y, eta))
+        if values.shape != eta.shape and (values.ndim or method != "curvature"):
+            raise ValueError(f"The family's {method} must return a value for each of {len(eta)} "
+                             f"rows; got shape {values.shape}.")
+        np.asarray(out)[:] = values
+
     cdef int pointwise(
         self, const double* eta, Py_ssize_t start, Py_ssize_t count, double* value,
         double* gradient, double* curvature,
     ) except -1 nogil:
         with gil:
             point = np.array(<double[:count]><double*>eta)
-            np.asarray(<double[:count]>value)[:] = self.family.loss(self.y, point)
-            np.asarray(<double[:count]>gradient)[:] = self.family.gradient(self.y, point)
+            self.ask("loss", point, <double[:count]>value)
+            self.ask("gradient", point, <double[:count]>gradient)
             if curvature:
-                np.asarray(<double[:count]>curvature)[:] = self.family.curvature(self.y, point)
+                self.ask("curvature", point, <double[:count]>curvature)
         return 0
 
     cdef int freeze(self, const double* eta) except -1 nogil:
@@ -262,6 +295,8 @@ cdef class Custom(Loss):
         cdef double squares = 0, size = 0, mean = 0, floor
         Loss.freeze(self, eta)
         for i in range(n):
+            if isnan(self.values[i]) or isnan(self.spare[i]):
+                raise ValueError(f"The family's loss or gradient is NaN in row {i}.")
             if not self.curvature[i] >= 0:
                 raise ValueError(f"The family's curvature is {self.curvature[i]} in row {i}: "
                                  "the loss must be convex.")

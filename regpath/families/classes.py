@@ -38,7 +38,7 @@ class Binomial(Compiled):
         require_each(np.array([weights @ (1 - y), weights @ y]), classes)
 
     def kernel(self, y: Floats, weights: Floats, width: int = 1) -> _loss.Loss:
-        return _loss.Logistic(y, weights, np.ones(len(y)), 0.0)
+        return _loss.Logistic(y, weights)
 
     def mean(self, eta: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -eta))

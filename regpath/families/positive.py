@@ -37,7 +37,7 @@ class LogLink(Compiled):
     def magnitude(self, y: Floats, weights: Floats) -> float:
         eta = np.full(len(y), math.log(weights @ y / weights.sum()))
         _, gradient, curvature = self.rows(y, eta)
-        return root_mean_square(np.abs(gradient) + curvature * (1 + np.abs(eta)), weights)
+        return root_mean_square(np.abs(gradient) + curvature, weights)
 
     def information(self, y: Floats, eta: Floats) -> Floats:
         return self.curvature(self.mean(eta), eta)
@@ -109,10 +109,7 @@ class NegativeBinomial(LogLink):
         self.theta = number(theta, "theta", strict=True)
 
     def kernel(self, y: Floats, weights: Floats, width: int = 1) -> _loss.Loss:
-        return _loss.Logistic(y, weights, y + self.theta, math.log(self.theta))
-
-    def magnitude(self, y: Floats, weights: Floats) -> float:
-        return super().magnitude(y, weights) + root_mean_square(y, weights)
+        return _loss.Overdispersed(y, weights, self.theta)
 
     def log_likelihood_constant(self, y: Floats, weights: Floats) -> float:
         ways = log_gamma(y + self.theta) - log_gamma(y + 1) - math.lgamma(self.theta)
