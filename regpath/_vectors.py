@@ -56,7 +56,9 @@ def numbers(values: Any, name: str) -> Floats:
 def labels(values: Any, name: str) -> NDArray[Any]:
     """One label per row, none missing, all text or all numbers."""
     array = as_array(values, name)
-    if array.ndim != 1:
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        array = as_array(np.array(values, dtype=object), name)  # or NaN would become "nan"
+    if array.ndim != 1 or not array.size:
         raise ValueError(f"{name} must have one value per row; got shape {array.shape}.")
     if array.dtype == object:
         reject(np.array([is_missing(value) for value in array], dtype=bool), name, "is missing")

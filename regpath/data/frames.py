@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
@@ -145,8 +145,9 @@ def fill_indicators(out: Floats, column: Any, source: Source) -> None:
     for code, level in enumerate(seen):
         if level not in place:
             raise ValueError(
-                f"Column {source.name!r} has the level {level!r} in row {np.argmax(codes == code)}, "
-                f"which the fit has not seen; it knows {', '.join(source.levels[:12])}."
+                f"Column {source.name!r} has the level {level!r} in row "
+                f"{np.argmax(codes == code)}, which the fit has not seen; "
+                f"it knows {', '.join(source.levels[:12])}."
             )
     targets = np.array([place[level] - source.skip for level in seen] + [-1])[codes]
     rows = np.flatnonzero(targets >= 0)

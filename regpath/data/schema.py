@@ -83,7 +83,7 @@ class Schema:
         """The sorted positions of some names or positions, or of a mask."""
         if selection is None:
             return np.empty(0, np.intp)
-        keys: Any = [selection] if isinstance(selection, str | Integral) else selection
+        keys: Any = [selection] if np.isscalar(selection) else selection
         keys = keys if isinstance(keys, np.ndarray) else list(keys)
         array = np.asarray(keys)
         if array.dtype == bool and array.shape == (self.width,):
@@ -102,9 +102,9 @@ class Schema:
         out = np.full(self.width, default)
         if isinstance(values, Mapping):
             for key, value in values.items():
-                out[self.find(key, argument)] = value
+                out[self.find(key, argument)] = as_floats(value, argument)
         else:
-            array = np.asarray(values, dtype=float)
+            array = as_floats(values, argument)
             if array.shape not in ((), (self.width,)):
                 raise ValueError(
                     f"{argument} needs one value for each of {self.width} columns, or a mapping "
@@ -117,3 +117,10 @@ class Schema:
     def require(self, valid: Any, argument: str, fault: str) -> None:
         if not valid.all():
             raise ValueError(f"{argument} {fault} for column {self.name(int(np.argmin(valid)))!r}.")
+
+
+def as_floats(values: Any, argument: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{argument} must be numbers; got {values!r}.") from None

@@ -43,6 +43,11 @@ def canonical(X: Any) -> sp.csc_array:
     return X
 
 
+def squarable(mean: Floats, variance: Floats) -> Floats:
+    """The variances, with NaN for those that underflowed."""
+    return np.where((variance < 1e-290) & (mean != 0) & (np.abs(mean) < 1e-145), np.nan, variance)
+
+
 class Sparse(Design):
     sparse = True
 
@@ -85,14 +90,18 @@ class Sparse(Design):
 
     def column_moments(self, weights: Floats) -> tuple[Floats, Floats]:
         mean, variance = sparse_moments(*self.arrays, weights / weights.sum())
-        self.check(variance)
+        self.check(squarable(mean, variance))
         return mean, variance
 
     def second_moments(self, y: Floats, weights: Floats) -> Moments:
         require_memory(32.0 * self.p**2, "The Gram matrix")
         both = sp.hstack([self.matrix, sp.csc_array(y[:, None])], format="csc")
         joined = Sparse(canonical(both), self.schema, np.append(self.positions, 0))
-        mean, variance = joined.column_moments(weights)
+        mean, variance = sparse_moments(*joined.arrays, weights / weights.sum())
+        checked = squarable(mean, variance)
+        self.check(checked[:-1])
+        if not np.isfinite(checked[-1]):
+            raise ValueError("y is too large or too small to square; rescale it.")
         varying = variance > 0
         shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
         shares = weights / weights.sum()
