@@ -22,6 +22,7 @@ BATCH = 8  # lambdas to a pass over X: fewer passes against more work lost to a 
 HISTORY = 4  # models that the kernel extrapolates from
 LONGEST_STEP = 0.7  # ratio of lambdas; longer steps are bridged by models that are not returned
 UNSCREENED = 30_000  # entries of X up to which all columns are held from the start
+ROUNDING = 4 * np.finfo(float).eps  # of a gradient, relative to the terms that cancel in it
 ONE = np.ones(1)
 
 
@@ -97,6 +98,8 @@ class ConvexSolver:
             gradients = gradient.reshape(-1, problem.width)[problem.lead :].T.copy()
             lam = float(penalty.pressure(gradients, ONE).max()) if problem.p else 0.0
             residual = residual[:0]
+        if lam and self.rows and np.abs(gradients).max() <= ROUNDING * self.rows.constants[1]:
+            lam = 0.0  # nothing is left to explain, as for a constant response
         if lam and not penalty.l1_ratio:
             lam = math.inf
         facts = np.array([[value, 0, 0]])

@@ -1,0 +1,63 @@
+"""Every route through the solver, and every instruction set, ends at the certified answer."""
+
+import numpy as np
+import pytest
+
+import regpath as rp
+from tests.conftest import assert_same_path, certified, every_family, sample
+
+ROUTES = {
+    "tall": ({"n": 2001, "p": 21}, {}),
+    "square": ({"n": 60, "p": 60, "correlation": 0.99}, {}),
+    "screened": ({"n": 61, "p": 1203}, {}),
+    "screened_sparse": ({"n": 300, "p": 4000, "density": 0.03}, {"max_size": 60}),
+    "products_dense": ({"n": 30, "p": 1100}, {"l1_ratio": 0.02}),
+    "products_sparse": ({"n": 500, "p": 700, "density": 0.03, "snr": 0.1}, {"l1_ratio": 0.8}),
+}
+
+
+@every_family
+@pytest.mark.parametrize("route", ROUTES)
+def test_every_route_is_certified(family, route):
+    shape, options = ROUTES[route]
+    path = certified(*sample(family, **shape), family=family, n_lambdas=15, **options)
+    assert path.sizes[-1] > (200 if route.startswith("products") else 2)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "multinomial", "cox"])
+@pytest.mark.parametrize("route", ["tall", "screened", "products_dense", "products_sparse"])
+def test_every_instruction_set_is_certified(instruction_set, family, route):
+    shape, options = ROUTES[route]
+    assert len(certified(*sample(family, **shape), family=family, n_lambdas=6, **options)) > 3
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_screening_honours_every_option(instruction_set, family, order):
+    X, y = sample(family, 70, 900, structure="equal", correlation=0.8)
+    options = {
+        "weights": np.arange(70) % 5,
+        "offset": np.cos(np.arange(70)),
+        "penalty_factor": np.r_[0, np.inf, 1 + np.arange(898) % 3],
+        "bounds": (-0.1, 0.2),
+        "standardize": False,
+    }
+    assert certified(X.copy(order), y, family=family, n_lambdas=20, **options).sizes[-1] > 10
+
+
+def test_the_gram_and_screened_routes_agree():
+    X, y = sample("gaussian", 60, 700)
+    assert_same_path(rp.lasso_path(rp.Gram.from_data(X, y)), rp.lasso_path(X, y))
+
+
+def test_a_column_that_matters_only_beside_another_is_found():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 2000)), rng.normal(size=100)
+    X[:, 1999] -= y * (X[:, 1999] @ y) / (y @ y)
+    X[:, 0] = y + X[:, 1999]
+    assert certified(X, y).coefs[-1, 1999] < 0
+
+
+def test_a_long_design_is_screened_without_a_rounded_copy():
+    X, y = sample("binomial", 17000, 60)
+    assert certified(X, y, family="binomial", n_lambdas=5).sizes[-1] > 4
