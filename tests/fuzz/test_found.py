@@ -1,0 +1,24 @@
+"""Random problems that once failed. A change to the generator changes what a seed means."""
+
+import pytest
+
+from tests.fuzz.checkers import run
+
+FOUND = {
+    "large_negative_binomial_counts": ("lasso_path", 112),
+    "cox_entrants_of_large_risk": ("enet_path", 19),
+    "norm_under_a_loose_tol": ("lasso_path", 597),
+    "norm_finer_than_lambda_resolves": ("lasso_path", 935),
+    "norm_that_jumps": ("lasso_path", 1164),
+    "norm_that_jumps_at_lambda_zero": ("lasso_path", 1389),
+    "rounding_floor_poisson": ("enet_path", 503),
+    "rounding_floor_gaussian": ("enet_path", 1122),
+    "rounding_floor_huber": ("enet_path", 641),
+    "dispersion_of_an_infinite_full_model": ("enet_path", 674),
+    "dispersion_with_a_wild_row_of_no_weight": ("enet_path", 852),
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_a_problem_that_once_failed_is_verified(name):
+    assert run(*FOUND[name])[0] == "verified"
