@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regpath._options import flag, whole_number
-from regpath._runtime import parallel, report, running
-from regpath._types import Data, Floats
+from regpath._runtime import parallel, report, require_memory, running
+from regpath._types import Data, Floats, Indices
 from regpath.data.building import make_problem
 from regpath.data.problem import RowProblem
 from regpath.families.metrics import Metric, check_metric
@@ -22,7 +23,7 @@ from regpath.methods.ridge import ridge_path
 from regpath.results.path import Path
 from regpath.results.prediction import convert
 from regpath.results.validation import CrossValidation, summarise
-from regpath.selection.folds import Folds, Split, make_splits
+from regpath.selection.folds import Folds, Split, check_training, make_splits
 from regpath.selection.trials import CallerTrials, GramTrials, Method, RowTrials, Trials
 
 # The methods that take a `Problem` in place of X, and whether each keeps every level of a factor.
@@ -94,7 +95,7 @@ def cross_validate(
     """
     if not callable(method):
         raise ValueError(f"method must be a function, such as lasso_path; got {method!r}.")
-    settings = expand(grid or {}, options)
+    settings = expand({} if grid is None else grid, options)
     study = Study(
         method, X, y, folds, groups, metric, flag(keep, "keep"), whole_number(seed, "seed")
     )
@@ -117,6 +118,8 @@ def cross_validate(
 
 
 def expand(grid: Mapping[str, Sequence[Any]], options: dict[str, Any]) -> list[dict[str, Any]]:
+    if not isinstance(grid, Mapping):
+        raise ValueError('grid must map options to their values, as in {"l1_ratio": [0.5, 1]}.')
     for name, values in grid.items():
         if name in options:
             raise ValueError(f"{name} is both an option and in grid; pass it once.")
@@ -156,19 +159,21 @@ class Study:
         if self.shared is None or any(v is not self.shared[name] for name, v in shared.items()):
             self.shared, self.trials = shared, None
             penalised = PENALISED.get(self.method, True)
-            self.problem = make_problem(self.X, self.y, **shared, penalised=penalised)
+            problem = make_problem(self.X, self.y, **shared, penalised=penalised)
+            if not isinstance(problem, RowProblem):
+                raise ValueError("cross_validate needs rows to hold out, and a Gram has none.")
+            self.problem = problem
             self.sign = check_metric(self.metric, self.problem.family)
         return 10 * self.problem.work
 
     def make_trials(self, options: dict[str, Any]) -> Trials:
         problem = self.problem
-        if not isinstance(problem, RowProblem):
-            raise ValueError("cross_validate needs rows to hold out, and a Gram has none.")
         if not self.splits:
             strata = problem.family.strata(problem.y)
             self.splits = make_splits(
                 self.folds, self.groups, problem.weights, strata, problem.y, self.seed
             )
+        check_training(problem, self.splits)
         rows = RowTrials(self.method, problem, self.splits, self.metric)
         if self.method not in PENALISED:
             arrays = {
@@ -201,29 +206,8 @@ class Study:
         ours = self.method in PENALISED
         passed = OF_THE_PROBLEM if ours else ("weights", "offset")
         options = {name: value for name, value in options.items() if name not in passed}
-
-        def cross(path: Path) -> tuple[Floats, Floats | None]:
-            def trial(k: int) -> tuple[Floats, Floats | None]:
-                fitted = answer(trials.fit(k, fold_options(options, path)))
-                places = match(path, fitted)
-                values, eta = trials.score(k, fitted)
-                eta = (
-                    np.where(places[:, None, None] < 0, np.nan, eta[places]) if self.keep else None
-                )
-                return np.where(places < 0, np.nan, values[places]), eta
-
-            table, etas = np.empty((len(trials.weights), len(path))), None
-            for k, (values, eta) in enumerate(parallel(trial, range(len(table)))):
-                table[k] = values
-                if eta is not None:
-                    if etas is None:
-                        etas = np.full((*eta.shape[:2], len(self.problem.weights)), np.nan)
-                    etas[:, :, self.splits[k].test] = eta
-                report(done * len(table) + k + 1, total * len(table))
-            return table, etas
-
         path = answer(trials.fit(None, options))
-        scores, etas = cross(path)
+        scores, etas = self.cross(trials, path, options, done, total)
         count = options.get("n_lambdas", 100)
         for _ in range(MOST_EXTENSIONS if ours and extends(self.method, options) else 0):
             mean = self.sign * summarise(scores, trials.weights)[0]
@@ -233,12 +217,40 @@ class Study:
             count += EXTENSION
             longer = trials.fit(None, options | {"n_lambdas": count, "lambda_min_ratio": ratio})
             if len(longer) > len(path):
-                more, more_etas = cross(longer.take(slice(len(path), None)))
-                path, scores = longer, np.hstack([scores, more])
-                etas = None if etas is None else np.concatenate([etas, more_etas])
+                added = longer.take(slice(len(path), None))
+                more, more_etas = self.cross(trials, added, options, done, total)
+                path, scores, etas = longer, np.hstack([scores, more]), np.vstack([etas, more_etas])
         with np.errstate(invalid="ignore"):
-            predictions = None if etas is None else convert(path.context, etas, "response")
+            predictions = convert(path.context, etas, "response") if self.keep else None
         return Outcome(setting, path, scores, trials.weights, predictions)
+
+    def cross(
+        self, trials: Trials, path: Path, options: dict[str, Any], done: int, total: int
+    ) -> tuple[Floats, Floats]:
+        """Scores (folds, m), and out-of-fold predictors (m, width, n) with no rows unless kept."""
+        count, options = len(self.splits), fold_options(options, path)
+        scores = np.empty((count, len(path)))
+        shape = len(path), self.problem.width, self.problem.design.n * self.keep
+        require_memory(16.0 * math.prod(shape), "Keeping the predictions")
+        etas = np.full(shape, np.nan)
+
+        def trial(k: int) -> tuple[Indices, Floats, Floats | None]:
+            fitted = answer(trials.fit(k, options))
+            values, eta = trials.score(k, fitted)
+            return match(path, fitted), values, eta if self.keep else None
+
+        for k, (places, values, eta) in enumerate(parallel(trial, range(count))):
+            solved = places >= 0
+            # A fold of nothing but NaN would be left out, as if its metric were undefined.
+            scores[k] = np.where(
+                solved, values[places], np.nan if solved.any() else self.sign * np.inf
+            )
+            if eta is not None:
+                etas[:, :, self.splits[k].test] = np.where(
+                    solved[:, None, None], eta[places], np.nan
+                )
+            report(done * count + k + 1, total * count)
+        return scores, etas
 
 
 def extends(method: Method, options: dict[str, Any]) -> bool:
@@ -264,7 +276,7 @@ def fold_options(options: dict[str, Any], path: Path) -> dict[str, Any]:
     return options
 
 
-def match(path: Path, fold: Path) -> Any:
+def match(path: Path, fold: Path) -> Indices:
     """For each model of the full fit, its place in a fold's path; -1 if absent or unsolved."""
     if path.context.key == "answer":
         return np.where(fold.converged, 0, -1)

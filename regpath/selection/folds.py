@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from regpath._options import one_of, whole_number
 from regpath._types import Floats, Indices
 from regpath._vectors import check_rows, labels
+from regpath.data.problem import RowProblem
 
-Folds = int | str | Iterable[Any] | Any
+Folds = Any  # a count, "loo", a label for each row, or a splitter
 
 
 class Split(NamedTuple):
@@ -51,6 +51,20 @@ def make_splits(
     return splits
 
 
+def check_training(problem: RowProblem, splits: list[Split]) -> None:
+    """Refuse a training set that has lost a class, every event, or all its weight."""
+    for k, split in enumerate(splits):
+        if problem.gaussian and split.train is None:
+            continue
+        weights = split.training_weights(problem.weights)
+        try:
+            if not weights.any():
+                raise ValueError("No row has positive weight.")
+            problem.family.check_fit(problem.y, weights, problem.classes)
+        except ValueError as error:
+            raise ValueError(f"The training rows of fold {k} cannot be fitted. {error}") from None
+
+
 def from_pairs(pairs: Iterable[Any], n: int) -> list[Split]:
     rows, splits = np.arange(n), []
     for train, test in pairs:
@@ -69,7 +83,7 @@ def assign(
     if isinstance(folds, str):
         one_of(folds, "folds (unless a count, labels or a splitter)", ["loo"])
         return units
-    if not isinstance(folds, Integral) and np.ndim(folds):
+    if np.ndim(folds):
         given = labels(folds, "folds")
         check_rows(given, "folds", n)
         assigned = np.unique(given, return_inverse=True)[1]
@@ -81,7 +95,7 @@ def assign(
     if count > np.count_nonzero(totals):
         what = "rows" if groups is None else "groups"
         raise ValueError(f"folds is {count}, but there are only {np.count_nonzero(totals)} {what}.")
-    keys = [np.random.default_rng(seed).permutation(len(totals))]
+    keys: list[NDArray[Any]] = [np.random.default_rng(seed).permutation(len(totals))]
     if strata is not None:
         keys.append(np.bincount(units, strata) / np.bincount(units))
     dealt = np.empty(len(totals), np.intp)

@@ -34,7 +34,7 @@ class Trials(ABC):
 
     @abstractmethod
     def score(self, k: int, path: Path) -> tuple[Floats, Floats | None]:
-        """Each model's score on fold k's test rows, and its linear predictors if they were needed."""
+        """Each model's score on fold k's test rows, and its predictors if they were needed."""
 
 
 class RowTrials(Trials):
@@ -93,7 +93,9 @@ class CallerTrials(RowTrials):
         if "lambdas" in options and not (self.open or "lambdas" in self.names):
             raise ValueError("method must take lambdas=, so that every fold solves the same grid.")
         options = {name: v for name, v in options.items() if self.open or name in self.names}
-        rows = self.splits[k].training_weights(np.ones(self.problem.design.n)).nonzero()[0]
+        rows = self.splits[k].train
+        if rows is None:
+            rows = np.delete(np.arange(self.problem.design.n), self.splits[k].test)
         arrays = {name: take_rows(values, rows) for name, values in self.arrays.items()}
         return self.method(take_rows(self.X, rows), take_rows(self.y, rows), **options, **arrays)
 
