@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse as sp
 
 from regpath._runtime import checkpoint, require_memory
 from regpath._types import Floats
@@ -22,6 +21,7 @@ from regpath.solvers.penalty import ElasticNet
 
 EPS = np.finfo(float).eps
 BLOCK = 2**19  # entries of X handled at once
+FAR_MEAN = 10  # standard deviations from 0 at which a sparse column is treated as dense
 SATURATED = 1e-10  # a row whose leverage at lambda = 0 is this near to 1 is fitted exactly
 
 
@@ -152,18 +152,23 @@ class RowSpectrum(Spectrum):
         self.signal = self.u @ self.y
 
     def row_products(self) -> Floats:
-        rows, n = self.rows, self.rows.design.n
-        if rows.design.sparse:
-            scale = self.stretch * rows.scaling.factor[self.penalised]
-            center = rows.scaling.center[self.penalised] * scale
-            columns = rows.design.take(self.penalised).gather() @ sp.diags_array(scale)
-            shift = columns @ center
-            return (columns @ columns.T).toarray() - shift - shift[:, None] + center @ center
+        rows, n, picks, stretch = self.rows, self.rows.design.n, self.penalised, self.stretch
         out = np.zeros((n, n))
-        for part in spans(len(self.penalised), max(BLOCK // n, 512)):
+        if rows.design.sparse:
+            # Centring after the product cancels where a mean dwarfs its spread. Such a column
+            # has hardly any zeros, so it goes the dense way.
+            center, factor = rows.scaling.center[picks], rows.scaling.factor[picks]
+            thin = np.abs(center * factor) < FAR_MEAN
+            scale = (stretch * factor)[thin]
+            center = center[thin] * scale
+            columns = rows.design.take(picks[thin]).gather().multiply(scale).tocsr()
+            shift = columns @ center
+            out += (columns @ columns.T).toarray() - shift - shift[:, None] + center @ center
+            picks, stretch = picks[~thin], stretch[~thin]
+        for part in spans(len(picks), max(BLOCK // n, 512)):
             checkpoint()
-            block = rows.standardised(self.penalised[part])
-            block *= self.stretch[part]
+            block = rows.standardised(picks[part])
+            block *= stretch[part]
             out += block @ block.T
         return out
 
