@@ -39,7 +39,8 @@ def polynomial_path(
     """Unpenalised polynomials of degree 0 to `max_degree`, or as high as x's values allow.
 
     `coefs` holds the coefficients of x, x^2, ... Fitting and `predict` use an orthogonal basis,
-    and stay accurate where those would not. The other options are those of `enet_path`.
+    and stay accurate where those would not. Cox's risks are relative to the mean log risk of the
+    rows fitted. The other options are those of `enet_path`.
 
     Examples
     --------
@@ -67,6 +68,7 @@ def solve(given: RowProblem, max_degree: int) -> Path:
     x, constant = given.design.dense()[:, 0], int(given.centred)
     given.design.check(np.array([x @ x]))
     shares = given.weights / given.weight
+    max_degree *= bool(x[shares > 0].any())
     basis = Basis.fit(
         given.schema, int(given.positions[0]), x, shares, max_degree + constant, given.centred
     )

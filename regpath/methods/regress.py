@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from regpath._runtime import running
 from regpath._types import Data, Floats, Indices, Selection
 from regpath._vectors import numbers
-from regpath.data.building import make_problem
+from regpath.data.building import make_problem, require_rows
+from regpath.data.dense import Dense
 from regpath.data.problem import Problem, RowProblem
 from regpath.families import Cox, Family
 from regpath.methods.wrapping import convergence, make_context, make_path
@@ -20,6 +21,7 @@ from regpath.results.fit import Fit
 from regpath.results.path import Path
 from regpath.results.regression import Regression
 from regpath.solvers import unpenalised
+from regpath.solvers.dispersion import pivoted_cholesky
 from regpath.solvers.models import Models
 from regpath.solvers.triangular import independent, row_blocks, square_root, triangle
 
@@ -66,22 +68,25 @@ def refit(fit: Fit, X: Data, y: Data, weights: Any, offset: Any) -> Regression:
     ):
         if used and given is None and y is not None:
             raise ValueError(f"This fit used {name}, so its refit needs them too: pass {name}=.")
-    basis, schema = None, context.schema
-    constant = int(context.intercept or not fit.family.has_intercept)
-    if "basis" in context.extras:  # raw powers would be too collinear: use the orthogonal terms
-        basis = Basis.of(context)
-        X = basis.evaluate(numbers(basis.predictor(X).dense(), "X"))[:, constant:]
-        schema = basis.term_schema(X.shape[1])
+    basis = Basis.of(context) if "basis" in context.extras else None
+    schema, columns = (basis.schema, [basis.position]) if basis else (context.schema, fit.support)
     problem = make_problem(
-        X, y, fit.family, weights, offset, context.intercept, True, fit.support, schema=schema
+        X, y, fit.family, weights, offset, context.intercept, True, columns, schema=schema
     )
     with running("refit", problem.work, threaded_blas=True):
-        path = solve(problem)
-    if basis is not None:
-        path.context.extras.update(basis.extras())
-        terms = np.column_stack([path.levels[:, :constant], path.coefs])
-        path = path.take([0], basis_coefs=terms)
-    return Regression(path)
+        if basis:
+            return Regression(on_basis(require_rows(problem, "refit"), basis, fit.size))
+        return Regression(solve(problem))
+
+
+def on_basis(problem: RowProblem, basis: Basis, degree: int) -> Path:
+    """A polynomial on its orthogonal terms, since raw powers would be too collinear."""
+    constant = int(problem.centred)
+    terms = np.asfortranarray(basis.evaluate(numbers(problem.design.dense(), "X"))[:, constant:])
+    design = Dense(terms, basis.term_schema(terms.shape[1])).take(np.arange(degree))
+    path = solve(problem.like(design=design))
+    path.context.extras.update(basis.extras())
+    return path.take([0], basis_coefs=np.column_stack([path.levels[:, :constant], path.coefs]))
 
 
 def solve(problem: Problem) -> Path:
@@ -92,6 +97,9 @@ def solve(problem: Problem) -> Path:
         null_value = problem.response_variance / 2
     else:
         supports = unpenalised.Supports(problem, kept)
+        if isinstance(problem.family, Cox) and len(known := identified(supports)) < len(kept):
+            kept = kept[known]
+            supports = unpenalised.Supports(problem, kept)
         models, covariance, facts = likelihood(problem, supports)
         null_value = supports.null_value
 
@@ -114,6 +122,13 @@ def solve(problem: Problem) -> Path:
     aliased = np.delete(problem.positions, kept)
     context.extras.update(aliased=aliased, residual_df=problem.count - df)
     return make_path(problem, context, models, **{k: np.asarray(v)[None] for k, v in facts.items()})
+
+
+def identified(supports: unpenalised.Supports) -> Indices:
+    """Cox compares rows only within risk sets, so a column can be aliased there alone."""
+    hessian = supports.objective.derivatives(supports.null, np.arange(len(supports.null)))[2]
+    lower, pivots = pivoted_cholesky(hessian)
+    return independent(np.linalg.solve(lower, hessian[pivots]))
 
 
 def least_squares(problem: Problem, kept: Indices, root: Floats) -> tuple[Models, Floats, dict]:

@@ -31,7 +31,7 @@ class Basis(NamedTuple):
     ) -> Basis:
         """Up to `count` polynomials by Arnoldi's process: fewer if x has too few values."""
         center = float(shares @ x)
-        first = (1.0, 0.0) if constant else (0.0, 1 / (np.sqrt(shares @ x**2) or 1))
+        first = (1.0, 0.0) if constant else (0.0, 1 / (float(shares @ x**2) ** 0.5 or 1))
         distinct = np.unique(x[(shares > 0) & (constant | (x != 0))])
         count = max(min(count, len(distinct)), 1)
         columns, recurrence = np.empty((count, len(x))), np.zeros((count, count - 1))
@@ -66,9 +66,8 @@ class Basis(NamedTuple):
         out = np.empty((len(self.recurrence), len(x)))
         out[0] = self.first[0] + self.first[1] * x
         for k, weights in enumerate(self.recurrence.T):
-            out[k + 1] = ((x - self.center) * out[k] - weights[: k + 1] @ out[: k + 1]) / weights[
-                k + 1
-            ]
+            product = (x - self.center) * out[k]
+            out[k + 1] = (product - weights[: k + 1] @ out[: k + 1]) / weights[k + 1]
         return out.T
 
     def powers(self) -> Floats:

@@ -42,7 +42,8 @@ class Criterion:
             if not self.dispersion > 0:
                 raise ValueError(
                     f"{name!r} needs the dispersion, and this fit has no estimate of it: the full "
-                    "model fits exactly or was too large to fit. Pass sigma2, or use cross_validate."
+                    "model fits exactly or was too large to fit. Pass sigma2, or use "
+                    "cross_validate."
                 )
 
     def __call__(self, deviance: ArrayLike, df: ArrayLike, size: ArrayLike) -> Floats:

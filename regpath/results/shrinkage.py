@@ -61,7 +61,7 @@ def effective_df(kept: Mapping[str, Any], free: Mask, strengths: Floats) -> Floa
     """For models whose free coefficients are marked in (m, columns, classes); no intercept."""
     out = np.zeros(len(free))
     with running("df", free.shape[1] ** 2, threaded_blas=True):
-        for m, k in zip(*free.any(axis=1).nonzero(), strict=True):
+        for m, k in np.argwhere(free.any(axis=1)):
             checkpoint()
             out[m] += trace(kept, free[m, :, k], strengths[m])
     return out

@@ -18,8 +18,8 @@ DEPENDENT = 1e-13  # share of its variance below which a column adds nothing to 
 
 def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
     """Independent columns of a matrix of unit diagonal, and the lower factor of their block."""
-    if not gram.size:
-        return gram, np.empty(0, np.intp)
+    if gram.diagonal().max(initial=0) <= DEPENDENT:  # LAPACK accepts any positive first pivot
+        return gram[:0, :0], np.empty(0, np.intp)
     factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
     return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
 
@@ -29,7 +29,8 @@ def least_squares_variance(problem: GramProblem) -> float:
     lower, kept = pivoted_cholesky(gram)
     explained = solve_triangular(lower, cross[kept], lower=True) if kept.size else cross[:0]
     spare = problem.count - problem.intercept - len(kept)
-    return problem.weight * max(total - explained @ explained, 0) / spare if spare > 0 else math.nan
+    left = float(total - explained @ explained)
+    return problem.weight * left / spare if spare > 0 and left > DEPENDENT * total else math.nan
 
 
 def pearson_dispersion(problem: RowProblem) -> float:

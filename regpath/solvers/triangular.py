@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def triangle(problem: RowProblem, picks: Indices, shares: Floats, y: Floats) -> 
     """R of the QR factorisation of sqrt(shares) * [columns, y]."""
     width = problem.lead + len(picks) + 1
     require_memory(64.0 * width * min(width, len(y)), "The factorisation")
-    upper = np.empty((0, width))
+    upper: Any = np.empty((0, width))
     for part, block in row_blocks(problem, picks):
         block = np.column_stack([block, y[part]]) * np.sqrt(shares[part, None])
         upper = np.linalg.qr(np.vstack([upper, block]), mode="r")
@@ -55,7 +56,8 @@ def root_of_moments(problem: GramProblem) -> Floats:
 
 def independent(columns: Floats) -> Indices:
     """Those of some columns of norm 1 or 0 that do not depend on the ones before them."""
-    basis, kept = np.empty((min(columns.shape), len(columns))), []
+    basis = np.empty((min(columns.shape), len(columns)))
+    kept: list[int] = []
     for j, column in enumerate(columns.T):
         known = basis[: len(kept)]
         for _ in range(2):  # twice is enough to orthogonalise to rounding error
