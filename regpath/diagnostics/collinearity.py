@@ -65,6 +65,8 @@ def invert(matrix: Floats) -> tuple[Floats, Any]:
 def correlations(X: Data, weights: Any, drop_first: bool) -> tuple[Schema, Floats]:
     """For complete data, with NaN for a constant column."""
     if isinstance(X, Gram):
+        if weights is not None:
+            raise ValueError("A Gram takes no weights here; pass them to Gram.from_data.")
         schema, covariance = X.schema, X.covariance
     else:
         design, schema = read(X, drop_first=drop_first)
@@ -131,7 +133,8 @@ def correlation(X: Data) -> Correlation:
     """
     if not isinstance(X, Gram):
         design, schema = read(X)
-        if np.isnan(design.gather().sum()):
+        stored = design.gather()
+        if np.isnan(stored.data if design.sparse else stored).any():
             with running("correlation", design.size, threaded_blas=True):
                 return Correlation(pairwise(design.dense(), schema), schema)
     schema, values = correlations(X, None, drop_first=False)
