@@ -14,6 +14,8 @@ from regpath.results.result import Result
 from regpath.results.tables import Section
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from regpath.results.path import Path
     from regpath.results.regression import Regression
 
@@ -127,6 +129,12 @@ class Fit(Result):
     def table(self) -> dict[str, Any]:
         """A dict of columns with a row for the intercept and each selected column."""
         return summaries.fit_table(self)
+
+    def plot(self, *, ax: Axes | None = None, top: int = 30, standardize: bool = True) -> Axes:
+        """Draw the `top` largest coefficients, times `scales` if `standardize`, and return `ax`."""
+        from regpath.plots.coefficients import plot_coefficients
+
+        return plot_coefficients(self.path, ax, top, standardize)
 
     def _sections(self) -> list[Section]:
         return summaries.fit_sections(self)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,6 +25,9 @@ from regpath.results.fit import Fit
 from regpath.results.result import Result, frozen
 from regpath.results.steps import Steps
 from regpath.results.tables import Section
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def fact(name: str, doc: str) -> Any:
@@ -183,9 +186,10 @@ class Path(Result):
             raise ValueError(f"{self.context.method} has no lambdas; use at(size=).")
         gaps = np.abs(self.lambdas - number(lam, "lam"))
         if gaps.min() > 1e-9 * number(lam, "lam"):
+            nearest = float(self.lambdas[gaps.argmin()])
             raise ValueError(
-                f"lam={lam} is not on this path; the nearest is {float(self.lambdas[gaps.argmin()])}."
-                f" Nothing is interpolated: call {self.context.method} with lambdas=[{lam}]."
+                f"lam={lam} is not on this path; the nearest is {nearest}. "
+                f"Nothing is interpolated: call {self.context.method} with lambdas=[{lam}]."
             )
         return self[gaps.argmin()]
 
@@ -205,22 +209,27 @@ class Path(Result):
             )
         return self.facts["press"]
 
-    def select(self, name: str, *, sigma2: float | None = None, gamma: float = 1.0) -> Fit:
-        """The model that a criterion prefers; of equals, the simplest."""
+    def index(self, name: str, *, sigma2: float | None = None, gamma: float = 1.0) -> int:
+        """The position of the model that `select` returns."""
         sign = -1 if name == "adj_r2" else 1
         values = sign * self.criterion(name, sigma2=sigma2, gamma=gamma)
         if self.converged is not None and self.converged.any():
             values = np.where(self.converged, values, np.inf)
-        best = int(np.lexsort((self.df, values))[0])
+        return int(np.lexsort((self.df, values))[0])
+
+    def select(self, name: str, *, sigma2: float | None = None, gamma: float = 1.0) -> Fit:
+        """The model that a criterion prefers; of equals, the simplest."""
+        best = self.index(name, sigma2=sigma2, gamma=gamma)
         if self.proven is None:
             return self[best]
         rule = criteria.Criterion(name, self.context, sigma2, gamma)
-        hopes = sign * rule(self.lower_bounds, self.df, self.sizes)
+        least = rule.sign * rule(self.deviance, self.df, self.sizes)[best]
+        hopes = rule.sign * rule(self.lower_bounds, self.df, self.sizes)
         searched = self.context.extras.get("criterion")
         proven = (
             self.proven[best]
             and (searched is None or (searched, sigma2, gamma) == (name, None, 1))
-            and not np.any(~self.proven & ((hopes < values[best]) | ("objective" in self.facts)))
+            and not np.any(~self.proven & ((hopes < least) | ("objective" in self.facts)))
         )
         return Fit(self.take([best], proven=np.array([proven], dtype=bool)))
 
@@ -252,6 +261,31 @@ class Path(Result):
     def table(self) -> dict[str, Any]:
         """A dict of columns with a row for each model, which any frame library takes."""
         return summaries.path_table(self, with_df=True)
+
+    def plot(self, kind: str | None = None, *, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the path with matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        kind
+            By default "convergence" if the path has a `history`, "coefficients" if it has
+            lambdas, and otherwise "criterion".
+
+            - "coefficients": a curve for each column. The ``labels=10`` largest are named, and
+              ``standardize=False`` shows them in the units of X.
+            - "criterion": ``criterion="bic"``, another name that `criterion` takes (with its
+              `sigma2` and `gamma`), or "deviance".
+            - "subsets": which of the ``top=40`` most used columns each model holds.
+            - "convergence": the objective by iteration, at ``top=6`` lambdas.
+        ax
+            The axes to draw on; by default, those of a new figure.
+        **options
+            Those above. The first two kinds also take `against`, the x axis: "lambda",
+            "l1_norm", "df", "deviance" or "size".
+        """
+        from regpath.plots.paths import plot_path
+
+        return plot_path(self, kind, ax, **options)
 
     def _sections(self) -> list[Section]:
         return summaries.path_sections(self)

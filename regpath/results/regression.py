@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regpath._options import number
+from regpath._options import number, one_of
 from regpath._types import Floats
 from regpath.results import summaries
 from regpath.results.fit import Fit
 from regpath.results.tables import Section
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def by_row(name: str, doc: str) -> Any:
@@ -49,7 +52,7 @@ class Regression(Fit):
 
     @property
     def std_errors(self) -> Floats:
-        """Shaped like `coef`, with NaN for columns outside the model. The intercept's is in `table()`."""
+        """Shaped like `coef`, with NaN outside the model. The intercept's is in `table()`."""
         return self._like_coef(self.path.facts["std_errors"][0])
 
     @property
@@ -96,6 +99,14 @@ class Regression(Fit):
         if width > 1:
             table["class"] = np.tile(self.classes, len(terms))
         return table | {name: values.ravel() for name, values in inference.items()}
+
+    def plot(self, kind: str = "residuals", *, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the "residuals" against the fit, or the "coefficients" as `Fit.plot` does."""
+        from regpath.plots.residuals import plot_residuals
+
+        if one_of(kind, "kind", ("residuals", "coefficients")) == "coefficients":
+            return super().plot(ax=ax, **options)
+        return plot_residuals(self, ax, **options)
 
     def _sections(self) -> list[Section]:
         notes = [f"{self.path.context.extras['residual_df']} residual degrees of freedom"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from regpath.results.fit import Fit
 from regpath.results.path import Path
 from regpath.results.result import Result, frozen
 from regpath.results.tables import Section
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def summarise(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -122,6 +125,12 @@ class CrossValidation(Result):
     def table(self) -> dict[str, Any]:
         """A dict of columns with a row for each model of each setting."""
         return {name: np.array(values) for name, values in self.listing.items()}
+
+    def plot(self, *, ax: Axes | None = None, against: str | None = None) -> Axes:
+        """Draw the scores with error bars and both choices. The options are `Path.plot`'s."""
+        from regpath.plots.validation import plot_validation
+
+        return plot_validation(self, ax, against)
 
     def _sections(self) -> list[Section]:
         rows = [self.index("min"), self.index("1se")]
