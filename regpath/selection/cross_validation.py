@@ -107,19 +107,23 @@ def cross_validate(
         ]
     curves = [summarise(outcome.scores, outcome.weights) for outcome in outcomes]
     lowest = [np.nanmin(study.sign * mean, initial=np.inf) for mean, _ in curves]
+    name = metric if isinstance(metric, str) else getattr(metric, "__name__", "score")
     if not np.isfinite(lowest).any():
         raise ValueError(
-            f"No model has a finite {metric!r} in every fold. Folds may be too small for this "
+            f"No model has a finite {name!r} in every fold. Folds may be too small for this "
             "metric, or no fit converged."
         )
     winner = int(np.argmin(lowest))
-    name = metric if isinstance(metric, str) else getattr(metric, "__name__", "score")
     return CrossValidation.of(outcomes, winner, name, study.sign)
 
 
 def expand(grid: Mapping[str, Sequence[Any]], options: dict[str, Any]) -> list[dict[str, Any]]:
     if not isinstance(grid, Mapping):
         raise ValueError('grid must map options to their values, as in {"l1_ratio": [0.5, 1]}.')
+    if "weights" in grid:
+        raise ValueError(
+            "grid cannot vary weights: they weigh the scores, which would not compare."
+        )
     for name, values in grid.items():
         if name in options:
             raise ValueError(f"{name} is both an option and in grid; pass it once.")
@@ -206,7 +210,10 @@ class Study:
         ours = self.method in PENALISED
         passed = OF_THE_PROBLEM if ours else ("weights", "offset")
         options = {name: value for name, value in options.items() if name not in passed}
-        path = answer(trials.fit(None, options))
+        if self.method is ridge_path:  # from the rows, so that it has its leave-one-out error
+            path = ridge_path(self.problem, **options)
+        else:
+            path = answer(trials.fit(None, options))
         scores, etas = self.cross(trials, path, options, done, total)
         count = options.get("n_lambdas", 100)
         for _ in range(MOST_EXTENSIONS if ours and extends(self.method, options) else 0):

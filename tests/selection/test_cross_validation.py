@@ -141,6 +141,12 @@ def test_leave_one_out_is_press():
     assert_allclose(20 * lasso(X, y, folds="loo", lambdas=[0]).mean, rp.regress(X, y).press)
 
 
+def test_a_ridge_path_keeps_its_leave_one_out_error():
+    X, y = sample()
+    path = rp.cross_validate(rp.ridge_path, X, y).path
+    assert_allclose(path.criterion("press"), rp.ridge_path(X, y).criterion("press"))
+
+
 def test_random_folds_are_even_and_seeded():
     X, y = sample()
     folds = fold_of(X, y, folds=7)
@@ -295,6 +301,8 @@ def test_the_score_is_the_oracles_deviance():
         ({"metric": "auc"}, "mse"),
         ({"grid": {"relax": 1}}, "list"),
         ({"grid": [0, 1]}, "grid"),
+        ({"grid": {"weights": [None, WEIGHTS]}}, "cannot vary"),
+        ({"metric": lambda y, predicted: np.nan}, "finite '<lambda>'"),
         ({"grid": {"relax": [1]}, "relax": 0}, "once"),
         ({"method": "lasso"}, "function"),
         ({"method": rp.regress}, "return a Path"),
