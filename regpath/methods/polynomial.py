@@ -95,7 +95,10 @@ def solve(given: RowProblem, max_degree: int) -> Path:
     weights = np.zeros((top + 1, len(basis.recurrence)))
     weights[:, :constant] = orthogonal.levels
     weights[:, constant : constant + top] = orthogonal.coefs
-    powers = weights @ basis.powers()
+    with np.errstate(over="ignore", invalid="ignore"):
+        powers = weights @ basis.powers()
+    if not np.isfinite(powers).all():
+        raise ValueError(f"The coefficients of {name}'s powers overflow; rescale it.")
     context = replace(context, scales=np.ones(top), extras=context.extras | basis.extras())
     levels = powers[:, :1] * problem.intercept
     facts = {**orthogonal.facts, "basis_coefs": weights}

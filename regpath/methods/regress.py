@@ -13,6 +13,7 @@ from regpath._types import Data, Floats, Indices, Selection
 from regpath._vectors import numbers
 from regpath.data.building import make_problem, require_rows
 from regpath.data.dense import Dense
+from regpath.data.gram import Gram
 from regpath.data.problem import Problem, RowProblem
 from regpath.families import Cox, Family
 from regpath.methods.wrapping import convergence, make_context, make_path
@@ -69,7 +70,13 @@ def refit(fit: Fit, X: Data, y: Data, weights: Any, offset: Any) -> Regression:
         if used and given is None and y is not None:
             raise ValueError(f"This fit used {name}, so its refit needs them too: pass {name}=.")
     basis = Basis.of(context) if "basis" in context.extras else None
-    schema, columns = (basis.schema, [basis.position]) if basis else (context.schema, fit.support)
+    schema = basis.schema if basis else context.schema
+    columns: Any = [basis.position] if basis else fit.support
+    if isinstance(X, Gram) and not basis and X.schema.names != schema.names:
+        if X.schema.sources and schema.sources:
+            columns = fit.selected
+        elif X.schema.width != schema.width:
+            raise ValueError(f"X has {X.schema.width} columns, but the fit has {schema.width}.")
     problem = make_problem(
         X, y, fit.family, weights, offset, context.intercept, True, columns, schema=schema
     )

@@ -60,3 +60,8 @@ def test_one_column_of_several():
     assert_allclose(path.predict(X), rp.polynomial_path(x, y, max_degree=2).predict(x))
     with pytest.raises(ValueError, match="one predictor"):
         rp.polynomial_path(X, y)
+
+
+def test_coefficients_that_overflow_are_an_error():
+    with pytest.raises(ValueError, match="rescale"):
+        rp.polynomial_path(1e-40 * x, y)

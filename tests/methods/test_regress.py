@@ -142,3 +142,13 @@ def test_refit_matches_a_frame_by_name():
     refit = rp.ridge_path(frame, y)[0].refit(frame[["g", "x"]], y)
     assert refit.aliased == ["g[d]"]
     assert_allclose(refit.predict(frame), rp.regress(frame, y).fitted)
+
+
+def test_refit_matches_a_gram_by_name():
+    X, y = sample(p=3)
+    frame = pytest.importorskip("pandas").DataFrame(X, columns=list("abc"))
+    fit = rp.regress(frame, y, columns=["a"])
+    refit = fit.refit(rp.Gram.from_data(frame[["c", "a"]], y))
+    assert_allclose(refit.predict(frame), fit.fitted)
+    with pytest.raises(ValueError, match="2 columns"):
+        fit.refit(rp.Gram.from_data(X[:, 1:], y))
