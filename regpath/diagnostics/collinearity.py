@@ -146,6 +146,7 @@ def pairwise(X: Floats, schema: Schema) -> Floats:
     schema.require(~np.isinf(X).any(axis=0), "X", "is infinite")
     present = ~np.isnan(X)
     X = np.where(present, X - X[present.argmax(axis=0), np.arange(X.shape[1])], 0)
+    X /= np.abs(X).max(axis=0, initial=np.finfo(float).tiny)
     seen = present.astype(float)
     with np.errstate(divide="ignore", invalid="ignore"):
         counts = seen.T @ seen

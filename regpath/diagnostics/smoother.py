@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack
 
 from regpath._options import flag, number
 from regpath._runtime import require_memory
 from regpath._types import Data, Floats
 from regpath._vectors import numbers
 from regpath.data.design import Scaling
+from regpath.data.gram import Gram
 from regpath.data.reading import read
 
 
@@ -25,6 +27,18 @@ class Error(NamedTuple):
     @property
     def total(self) -> Floats:
         return self.noise + self.squared_bias + self.variance
+
+
+def decompose(columns: Floats, norms: Floats) -> tuple[Floats, Floats, Floats]:
+    """The SVD of columns * norms, cut to the rank of the columns, which have norm 1 or 0."""
+    left, singular, right = np.linalg.svd(columns, full_matrices=False)
+    kept = singular > max(columns.shape) * np.finfo(float).eps * singular[0]
+    left, singular, right = left[:, kept], singular[kept], right[kept]
+    if not kept.any() or np.allclose(norms, 1, rtol=1e-14, atol=0):
+        return left, singular, right
+    # Jacobi's method keeps the small singular values accurate however unequal the norms are.
+    singular, right, turn, scale, _, _ = lapack.dgejsv((right * norms).T * singular, joba=2, jobp=1)
+    return left @ turn, singular * (scale[0] / scale[1]), right.T
 
 
 class RidgeSmoother:
@@ -43,16 +57,17 @@ class RidgeSmoother:
 
     def __init__(self, X: Data, lam: float, intercept: bool = True, standardize: bool = True):
         self.lam, self.intercept = number(lam, "lam"), flag(intercept, "intercept")
+        if isinstance(X, Gram):
+            raise ValueError("RidgeSmoother needs the rows of X, and a Gram has none.")
         design, self._schema = read(X)
         self._n = n = design.n
         require_memory(24.0 * n * design.p, "The decomposition of X")
         moments = design.column_moments(np.ones(n))
         scaling = Scaling.of(*moments, self.intercept, flag(standardize, "standardize"))
         self._center, self._scales = scaling.center, scaling.scales
-        standardised = (design.dense() - self._center) / (self._scales * np.sqrt(n))
-        left, singular, right = np.linalg.svd(standardised, full_matrices=False)
-        kept = singular > max(n, design.p) * np.finfo(float).eps * singular[0]
-        self._left, self._singular, self._right = left[:, kept], singular[kept], right[kept]
+        columns = (design.dense() - self._center) * (scaling.factor / np.sqrt(n))
+        norms = 1 / np.where(scaling.factor > 0, scaling.units, 1)
+        self._left, self._singular, self._right = decompose(columns, norms)
         self._kept = self._singular**2 / (self._singular**2 + self.lam)
 
     @property

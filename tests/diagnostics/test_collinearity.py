@@ -58,7 +58,9 @@ def test_correlation_is_pairwise(store):
     X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
     X[:, 3], X[:, 4] = np.nan, 0.1
     expected = pytest.importorskip("pandas").DataFrame(X - [1e9, 0, 0, 0, 0.1]).corr()
-    assert_allclose(np.asarray(rp.correlation(store(X))), expected, atol=1e-12)
+    assert_allclose(
+        np.asarray(rp.correlation(store(X * [1, 2.0**600, 1, 1, 1]))), expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("other", [1, np.nan, -np.inf])

@@ -33,3 +33,10 @@ def test_the_textbook_bias():
     X, beta = sample()[0], np.arange(8)
     expected = -24 * np.linalg.solve(X.T @ X + 24 * np.eye(8), beta)
     assert_allclose(rp.RidgeSmoother(X, 0.3, False, False).bias(beta), expected)
+
+
+@pytest.mark.parametrize("p", [5, 30])
+def test_unequal_units_without_scaling(p):
+    X = sample(n=20, p=p)[0] * np.append([1e-12, 0, 1e16], np.ones(p - 3))
+    q = np.linalg.qr(np.vstack([X, np.sqrt(20) * np.eye(p)]))[0][:20]
+    assert_allclose(rp.RidgeSmoother(X, 1, False, False).hat_matrix, q @ q.T, atol=1e-10)
