@@ -234,6 +234,10 @@ cdef class GramQuadratic(Quadratic):
         cdef double violation, largest, drift
         cdef bint bold = True, settled
         cdef Term* term
+        if self.penalty.l2_ratio and not self.penalty.lam:  # the factor may hold a ridge, now gone
+            for j in range(count):
+                if self.factor.row[j] and self.factor.shift[j]:
+                    self.factor.truncate(0)
         for rounds in range(100 + 4 * count):
             worst, largest, drift = -1, accuracy, 0
             for j in range(count):

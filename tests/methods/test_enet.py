@@ -125,6 +125,13 @@ def test_no_l1_is_ridge_at_lambda_over_s(shape):
     assert_allclose(fit.coef * fit.scales, Z.T @ dual, atol=1e-8)
 
 
+@pytest.mark.parametrize("l1_ratio", [0, 0.5])
+def test_lambda_zero_is_least_squares_even_straight_after_a_heavy_ridge(l1_ratio):
+    X, y = sample(correlation=0.999)
+    path = certified(X, y, l1_ratio=l1_ratio, lambdas=[0.3, 0])
+    assert_allclose(path.coefs[1], np.linalg.lstsq(X - X.mean(axis=0), y, rcond=None)[0])
+
+
 @every_family
 def test_nothing_penalised_is_one_unshrunk_model(family):
     X, y = sample(family)
