@@ -67,8 +67,14 @@ def count_axis(ax: Axes, label: str) -> None:
 
 def lambda_axis(ax: Axes, lambdas: Floats) -> None:
     """A logarithmic x axis, with room for 0 if needed, on which models grow to the right."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
     if lambdas.all():
         ax.set_xscale("log")
+        if (span := lambdas.max() / lambdas.min()) < 30:  # too few powers of ten to read it by
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span > 4 else "all"))
+            ax.xaxis.set_major_formatter("{x:g}")
+            ax.xaxis.set_minor_formatter(NullFormatter())
     elif lambdas.any():
         ax.set_xscale("symlog", linthresh=lambdas[lambdas > 0].min())
     ax.xaxis.set_inverted(True)

@@ -53,7 +53,7 @@ def plot_criterion(
         label = f"best: {what} {path.sizes[best]}"
         ax.plot(x[best], values[best], "o", c=canvas.ACCENT, mfc="none", ms=11, mew=2, label=label)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(frameon=False)
+        ax.legend()
     rss = name == "deviance" and path.context.gaussian
     ax.set_ylabel("Residual sum of squares" if rss else LABELS.get(name, name.upper()))
     canvas.title(ax, heading(path.context))
