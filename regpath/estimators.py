@@ -431,7 +431,8 @@ class SubsetRegressor(Subset, Regressor):
     select, cv, metric, random_state, fit_intercept
         As for `ElasticNetRegressor`. "stepwise" stops itself by "aic", "bic" or "ebic".
     family, max_size, include, l2, time_limit, direction, terms, standardize, n_jobs
-        As for the method. Setting one that it lacks is an error.
+        As for the method. Setting one that it lacks is an error. With more than a few dozen
+        columns, or few rows, give "exact" a `max_size`: by default each fold proves every size.
 
     Attributes
     ----------

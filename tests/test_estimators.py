@@ -37,7 +37,9 @@ METHODS = pytest.mark.parametrize("method", ["exact", "l0", "stepwise"])
         ElasticNetRegressor(0.01),
         ElasticNetRegressor(cv=3, n_lambdas=10),
         ElasticNetClassifier(cv=3, n_lambdas=10),
-        SubsetRegressor(cv=3, max_size=3),
+        # One check fits noise on 30 columns and 15 distinct rows. Near that size every subset fits
+        # exactly, so there is no one best, and an exact search has nothing to prune by.
+        *(SubsetRegressor(method=m, cv=3, max_size=3) for m in ("exact", "l0", "stepwise")),
         SubsetClassifier(2, l2=0.01),
     ]
 )
