@@ -4,7 +4,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import regpath as rp
-from regpath.plots.correlations import plot_correlation
 
 rng = np.random.default_rng(1)
 X = rng.normal(size=(60, 6))
@@ -18,6 +17,6 @@ for name, fit in (("least squares", rp.regress(X, y)), ("ridge by GCV", path.sel
     print(f"{name:14} {fit.coef.round(2)}  squared error {np.sum((fit.coef - beta) ** 2):.2f}")
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-plot_correlation(rp.correlation(X), ax=left)
+rp.correlation(X).plot(ax=left)
 path.plot(ax=right)
 figure.savefig("ridge_trace.png")

@@ -18,10 +18,10 @@ cdef class Newton(Workspace):
     cdef double* gradient
     cdef double* trial
     cdef double* trial_gradient
-    cdef double value, least_noise, surplus
+    cdef double value, surplus
     cdef bint frozen, factoring
 
-    cdef double noise(self) noexcept nogil
+    cdef double norm(self) noexcept nogil
     cdef double kkt(self) noexcept nogil
     cdef int evaluate(self) except -1 nogil
     cdef int refresh(self) except -1 nogil
@@ -29,6 +29,7 @@ cdef class Newton(Workspace):
     cdef int solve_model(self, double kkt) except -1 nogil
     cdef int try_step(self) except -1 nogil
     cdef void rescale(self) noexcept nogil
+    cdef int finished(self, double kkt) except -1 nogil
     cdef double converge(self) except? -1 nogil
     cdef int restrict(self, const Py_ssize_t* live, Py_ssize_t count) except -1 nogil
     cdef int predict(

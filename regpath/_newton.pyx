@@ -6,7 +6,6 @@ no pass over the data. The Hessian only steers, and is kept until a new one woul
 model is finished when its true gradient passes the certificate.
 """
 
-from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, log
 from libc.string cimport memcpy, memset
 
@@ -22,7 +21,6 @@ cdef enum:
     LARGEST_FACTOR = 8000  # columns; the block and its factor then take a gigabyte
 
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
-cdef double ROUNDING = 8 * DBL_EPSILON  # of a gradient, relative to the terms that cancel in it
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
 
 
@@ -38,16 +36,16 @@ cdef class Newton(Workspace):
         self.b, self.gradient = self.doubles(self.size), self.doubles(self.size)
         self.trial, self.trial_gradient = self.doubles(self.size), self.doubles(self.size)
 
-    cdef double noise(self) noexcept nogil:
+    cdef double norm(self) noexcept nogil:
         cdef double norm = 0
         cdef Py_ssize_t i
         for i in range(self.count):
             norm += fabs(self.b[self.live[i]])
-        norm = self.objective.magnitude + self.objective.curvature * norm
-        return max(ROUNDING * norm, self.least_noise, 1e-300)
+        return norm
 
     cdef double kkt(self) noexcept nogil:
-        return self.penalty.kkt(self.b, self.gradient, self.live, self.count, self.noise())
+        cdef double noise = self.objective.noise(self.norm())
+        return self.penalty.kkt(self.b, self.gradient, self.live, self.count, noise)
 
     cdef int evaluate(self) except -1 nogil:
         self.value = self.objective.evaluate(self.b, self.live, self.count, self.gradient)
@@ -107,12 +105,7 @@ cdef class Newton(Workspace):
             self.trial, self.live, self.count, self.trial_gradient
         )
         cdef double change = self.penalty.change(self.b, self.trial, self.live, self.count)
-        cdef double reach = 0
-        cdef Py_ssize_t i
-        for i in range(self.count):
-            reach += fabs(self.b[self.live[i]])
-        reach += self.objective.magnitude if self.objective.quadratic else 1.0
-        if not value + change <= self.value + 8 * (self.noise() * reach + ROUNDING * fabs(value)):
+        if not value + change <= self.value + self.objective.rounding(self.norm(), self.value):
             return False
         if not fabs(value) < INFINITY:
             return False
@@ -133,13 +126,16 @@ cdef class Newton(Workspace):
         if met > 0:
             self.direct.stretch = clip(self.direct.bend / met, 0.25, 4)
 
+    cdef int finished(self, double kkt) except -1 nogil:
+        return kkt <= self.penalty.tol
+
     cdef double converge(self) except? -1 nogil:
         """Take Newton steps from the point just evaluated; return the certificate reached."""
         cdef double kkt = self.kkt(), best = kkt, lowest = self.value, last = INFINITY, price
         cdef Py_ssize_t stalls = 0, steps, shrinks, i, j
         cdef bint fresh, cheap = False
         for steps in range(MOST_STEPS):
-            if kkt <= self.penalty.tol or stalls > MOST_STALLS:
+            if self.finished(kkt) or stalls > MOST_STALLS:
                 break
             fresh = self.objective.quadratic
             if not fresh:

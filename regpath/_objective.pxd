@@ -18,6 +18,8 @@ cdef class Objective(Workspace):
         self, const Py_ssize_t* coordinates, Py_ssize_t first, Py_ssize_t count, double* out,
         Py_ssize_t stride,
     ) except -1 nogil
+    cdef double noise(self, double norm) noexcept nogil
+    cdef double rounding(self, double norm, double value) noexcept nogil
     cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil
     cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil
 
@@ -32,7 +34,7 @@ cdef class ColumnObjective(Objective):
     cdef double* packed
     cdef Py_ssize_t* picked
     cdef Py_ssize_t* places
-    cdef Matrix images, block
+    cdef Matrix images, sums
 
     cdef Py_ssize_t pick(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k

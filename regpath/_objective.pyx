@@ -5,6 +5,8 @@ the deviance over the total weight. A solver asks for values, gradients and bloc
 that stays frozen until it asks for a new one.
 """
 
+from libc.float cimport DBL_EPSILON
+from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
 from regpath._simd cimport simd
@@ -16,6 +18,8 @@ cdef enum:
     IMAGES = 32  # Hessian columns formed in one pass over the data
     CACHED = 80000  # doubles that stay in the L2 cache between the two halves of a gradient
     SHORTEST_BLOCK = 256  # rows; shorter runs defeat the prefetcher
+
+cdef double ROUNDING = 2 * DBL_EPSILON  # of a sum, relative to the terms that cancel in it
 
 
 cdef class Objective(Workspace):
@@ -36,6 +40,15 @@ cdef class Objective(Workspace):
         """Columns first..count of the Hessian on `coordinates`, down to the diagonal at least."""
         raise NotImplementedError
 
+    cdef double noise(self, double norm) noexcept nogil:
+        """The rounding error of a gradient, at a point of this l1 norm."""
+        return max(ROUNDING * (self.magnitude + self.curvature * norm), 1e-300)
+
+    cdef double rounding(self, double norm, double value) noexcept nogil:
+        """The rounding error of a value."""
+        cdef double reach = norm + (self.magnitude if self.quadratic else 1.0)
+        return 32 * (self.noise(norm) * reach + ROUNDING * fabs(value))
+
     cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
         """The numbers read in one pass over these coordinates' columns."""
         return count
@@ -44,20 +57,33 @@ cdef class Objective(Workspace):
         """The cost of their Hessian, in the same unit."""
         return 0
 
-    def derivatives(self, const double[::1] b, const Py_ssize_t[::1] coordinates):
-        """The value and gradient at b, and the Hessian there on `coordinates`."""
-        cdef Py_ssize_t count = coordinates.shape[0]
-        cdef Py_ssize_t[::1] live = np.arange(b.shape[0])
-        cdef double[::1] gradient = np.zeros(b.shape[0])
-        cdef double[:, ::1] hessian = np.zeros((count, count))
+    def at(self, const double[::1] b, bint freeze=False):
+        """The value and gradient at b, whose length says how many coordinates there are."""
+        cdef Py_ssize_t count = b.shape[0]
+        cdef Py_ssize_t[::1] live = np.arange(count + 1)
+        cdef double[::1] gradient = np.zeros(count + 1)
         cdef double value
         with nogil:
-            value = self.evaluate(&b[0], &live[0], b.shape[0], &gradient[0])
-            self.freeze()
-            if count:
-                self.hessian(&coordinates[0], 0, count, &hessian[0, 0], count)
-        lower = np.tril(hessian)
-        return value, gradient.base, lower + np.tril(lower, -1).T
+            value = self.evaluate(&b[0] if count else NULL, &live[0], count, &gradient[0])
+            if freeze:
+                self.freeze()
+        return value, gradient.base[:count]
+
+    def block(self, const Py_ssize_t[::1] coordinates):
+        """The frozen Hessian on some coordinates."""
+        cdef Py_ssize_t count = coordinates.shape[0], i, j
+        cdef double[:, ::1] out = np.zeros((count, count))
+        if count:
+            with nogil:
+                self.hessian(&coordinates[0], 0, count, &out[0, 0], count)
+                for i in range(count):
+                    for j in range(i):
+                        out[j, i] = out[i, j]
+        return out.base
+
+    def derivatives(self, b, coordinates):
+        """The value and gradient at b, and the Hessian there on `coordinates`."""
+        return *self.at(b, True), self.block(coordinates)
 
 
 cdef class GramObjective(Objective):
@@ -130,7 +156,7 @@ cdef class ColumnObjective(Objective):
         self.packed = self.doubles(3 * slots * self.width)
         self.picked = self.indices(slots * self.width + 1)
         self.places = self.indices(slots * self.width + 1)
-        self.images, self.block = Matrix(), Matrix()
+        self.images, self.sums = Matrix(), Matrix()
 
     cdef Py_ssize_t pick(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
@@ -238,19 +264,19 @@ cdef class ColumnObjective(Objective):
         while first < count:
             batch = min(count - first, <Py_ssize_t>IMAGES)
             self.images.reserve(self.n_residuals, batch, 0)
-            self.block.reserve(2 * count if count > self.block.stride else count, IMAGES, 0)
+            self.sums.reserve(2 * count if count > self.sums.stride else count, IMAGES, 0)
             for a in range(batch):
                 memset(self.direction, 0, self.n_residuals * 8)
                 self.combine(coordinates + first + a, 1, &self.scale, rows, self.direction)
                 self.loss.multiply(self.direction, self.images.data + a * self.images.stride)
             for k in range(self.width):
                 used = self.pick(coordinates, first + batch, k)
-                memset(self.block.data, 0, batch * used * 8)
+                memset(self.sums.data, 0, batch * used * 8)
                 self.columns.project(self.picked, used, rows, self.images.data + k * rows.count,
-                                     self.images.stride, batch, self.block.data, used)
+                                     self.images.stride, batch, self.sums.data, used)
                 for a in range(batch):
                     for i in range(used):
-                        out[(first + a) * stride + self.places[i]] = self.block.data[a * used + i]
+                        out[(first + a) * stride + self.places[i]] = self.sums.data[a * used + i]
             first += batch
             self.spend(0.1 * batch * self.pass_cost(coordinates, first))
         return 0

@@ -1,13 +1,14 @@
 kernels = [
-  '_cd', '_cg', '_cholesky', '_columns', '_cox', '_loss', '_newton', '_objective', '_penalty',
-  '_ranks', '_simd', '_workspace',
+  '_callback', '_cd', '_cg', '_cholesky', '_columns', '_cox', '_incumbents', '_ista',
+  '_likelihood', '_loss', '_neighbours', '_newton', '_objective', '_penalty', '_qr', '_ranks',
+  '_simd', '_tree', '_workspace',
 ]
 foreach name : kernels
   py.extension_module(name, name + '.pyx', subdir: 'regpath', install: true)
 endforeach
 
 # These are compiled once per instruction set; _simd chooses among them at import.
-vectorised = ['_loops', '_scan']
+vectorised = ['_bnb', '_loops', '_pdas', '_scan']
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64' and cc.get_argument_syntax() == 'gcc'
   levels += {

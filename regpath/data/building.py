@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from regpath._options import flag
 from regpath._types import Data, Selection
-from regpath._vectors import check_rows, read_offset, read_weights
+from regpath._vectors import check_rows, numbers, read_offset, read_weights
 from regpath.data.gram import Gram
-from regpath.data.problem import GramProblem, Problem, RowProblem
-from regpath.data.reading import check_alignment, read
+from regpath.data.problem import GramProblem, Problem
+from regpath.data.reading import check_alignment, is_lazy, read, response_for
+from regpath.data.rows import TALL_GRAM, DesignProblem, RowProblem
 from regpath.data.schema import Schema
 from regpath.families import Family, Gaussian, as_family
 
@@ -27,6 +28,7 @@ def make_problem(
     *,
     penalised: bool = True,
     schema: Schema | None = None,
+    operators: bool = False,
 ) -> Problem:
     """A `Problem` passes through as it is, which is how cross-validation calls a method.
 
@@ -47,12 +49,20 @@ def make_problem(
         raise ValueError("y is missing; only a Gram is passed without one.")
 
     check_alignment(X, y=y, weights=weights, offset=offset)
-    design, schema = read(X, schema, drop_first=not penalised)
+    design, schema = read(X, schema, not penalised, operators)
     if columns is not None:
         design = design.take(schema.resolve(columns, "columns"))
-    response, classes = family.read(y)
+    kind: type[DesignProblem] = RowProblem
+    if is_lazy(X) and design.p <= min(design.n, TALL_GRAM) and family.has_intercept:
+        from regpath.data.cluster import ClusterProblem
+
+        kind = ClusterProblem
+    if kind is not RowProblem and isinstance(family, Gaussian):
+        response, classes = response_for(design, y), None
+    else:
+        response, classes = family.read(y)
     check_rows(response, "y", design.n)
-    problem = RowProblem(
+    problem = kind(
         design,
         family,
         response,
@@ -86,6 +96,11 @@ def require_one_predictor(problem: Problem, method: str) -> None:
 
 
 def require_rows(problem: Problem, purpose: str) -> RowProblem:
-    if not isinstance(problem, RowProblem):
-        raise ValueError(f"{purpose} needs the rows of X and y in memory, not a summary of them.")
-    return problem
+    """The problem with its columns to be gathered here, even if they are Dask's."""
+    if not isinstance(problem, DesignProblem):
+        raise ValueError(f"{purpose} needs the rows of X and y, not a summary of them.")
+    y = numbers(problem.y, "y") if problem.gaussian else problem.y
+    settings = problem.weights, problem.offset, problem.intercept, problem.standardize
+    rows = RowProblem(problem.design, problem.family, y, problem.classes, *settings)
+    rows.weighted, rows.has_offset = problem.weighted, problem.has_offset
+    return rows

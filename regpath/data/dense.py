@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from regpath._columns import DenseColumns
 from regpath._runtime import checkpoint, parallel, require_memory, thread_count
 from regpath._simd import vectorised
-from regpath._types import Floats, Indices
+from regpath._types import Floats, Indices, Mask
 from regpath.data.design import Design, Scaling, Survey, spans
 from regpath.data.moments import Moments
 from regpath.data.rounded import Rounded
@@ -92,6 +92,12 @@ class Dense(Design):
         return np.array(self.block(slice(None), slice(None)))
 
     def column_moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        mean, variance = self.unchecked_moments(weights)
+        self.check(variance)
+        return mean, variance
+
+    def unchecked_moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        """A column that cannot be used has a variance that is not finite."""
         heaviest = int(weights.argmax())
         origin = np.array(self.block(slice(heaviest, heaviest + 1), slice(None))[0])
         shares = weights / weights.sum()
@@ -103,8 +109,9 @@ class Dense(Design):
                 scan.shifted_sums(block, shares[rows], origin[strip], first[strip], second[strip])
 
         self.each_strip(add)
-        self.check(np.where((second < 1e-290) & (first != 0), np.nan, second))
-        return origin + first, second - first**2
+        with np.errstate(invalid="ignore", over="ignore"):
+            vanished = (second < 1e-290) & (first != 0)
+            return origin + first, np.where(vanished, np.nan, second - first**2)
 
     def second_moments(self, y: Floats, weights: Floats) -> Moments:
         require_memory(8.0 * (self.p + 2) ** 2 * (thread_count() + 1), "The Gram matrix")
@@ -135,7 +142,7 @@ class Dense(Design):
 
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
         out = np.zeros((len(vectors), self.p))
-        distant = np.abs(scaling.center) * scaling.factor > 100
+        distant = is_distant(scaling)
         totals = vectors.sum(axis=1, keepdims=True)
 
         def add(strip: slice) -> None:
@@ -171,6 +178,12 @@ class Dense(Design):
                 self.check(block.sum(axis=0))
         return out
 
+    def combine(self, coefs: Floats, scaling: Scaling) -> Floats:
+        """`multiply` with centring, for values that are known to be finite."""
+        if self.entries == CONVERTED or is_distant(scaling).any():
+            return self.multiply(coefs, scaling.center)
+        return coefs @ self.array.T - (coefs @ scaling.center)[:, None]
+
     def storage(self, slots: int, intercept: bool) -> DenseColumns:
         return DenseColumns(self.n, intercept)
 
@@ -190,6 +203,10 @@ class Dense(Design):
         width = max(-(-len(picks) // thread_count()), CONVERTED // 4 // self.n)
         for _ in parallel(fill, spans(len(picks), min(width, max(VIEWED // 4 // self.n, 8)))):
             pass
+
+
+def is_distant(scaling: Scaling) -> Mask:
+    return np.abs(scaling.center) * scaling.factor > 100
 
 
 def is_plain(array: NDArray[Any]) -> bool:

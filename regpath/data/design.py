@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from regpath._columns import Columns
+from regpath._runtime import parallel
 from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
@@ -51,6 +53,7 @@ class Design(ABC):
 
     n: int
     sparse = False
+    first_row = 0  # the number that the caller knows the first row by
 
     def __init__(self, schema: Schema, positions: Indices | None) -> None:
         self.schema = schema
@@ -98,6 +101,21 @@ class Design(ABC):
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         """Put the standardised columns `picks` in `slots`."""
 
+    def moments_of(self, parts: Sequence[Any], y: Floats, weights: Floats) -> list[Moments]:
+        """The moments of [X, y] on each of some disjoint sets of rows."""
+
+        def summarise(rows: Indices) -> Moments:
+            if not weights[rows].any():
+                return Moments(0, 0.0, np.empty(0), np.empty(0), np.empty((0, 0)))
+            design = self if len(rows) == self.n else self.rows(rows)
+            return design.second_moments(y[rows], weights[rows])
+
+        try:
+            return list(parallel(summarise, parts))
+        except ValueError:
+            self.second_moments(y, weights)  # raises the same, with the row's number in all of X
+            raise
+
     def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
         """vectors @ Z as cheaply as this storage allows, with a bound on the error."""
         sizes = np.sqrt(vectors**2 @ ((weights > 0) / (weights + (weights == 0))) * weights.sum())
@@ -121,7 +139,7 @@ class Design(ABC):
                 f"X is too large or too small to square in column {name!r}; rescale it."
             )
         row = int(np.argmin(np.isfinite(values)))
-        raise bad_entry(name, row, values[row])
+        raise bad_entry(name, self.first_row + row, values[row])
 
 
 def bad_entry(name: str, row: int, value: Any) -> ValueError:

@@ -14,7 +14,7 @@ from regpath._runtime import running
 from regpath._types import Data, Floats, Selection
 from regpath._vectors import check_rows, numbers, read_weights
 from regpath.data.moments import Moments
-from regpath.data.reading import check_alignment, read
+from regpath.data.reading import check_alignment, read, response_for
 from regpath.data.schema import Schema, Source
 
 
@@ -36,7 +36,7 @@ class Gram:
         """Summarise X, and y if given, in one pass."""
         check_alignment(X, y=y, weights=weights)
         design, schema = read(X)
-        response = np.zeros(design.n) if y is None else numbers(y, "y")
+        response = np.zeros(design.n) if y is None else response_for(design, y)
         check_rows(response, "y", design.n)
         with running("Gram", design.n * design.p):
             moments = design.second_moments(response, read_weights(weights, design.n))

@@ -9,17 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regpath._objective import ColumnObjective, GramObjective, Objective
+from regpath._objective import GramObjective, Objective
 from regpath._types import Floats, Indices, Selection
-from regpath.data.design import Design, Scaling, Survey, spans
+from regpath.data.design import Scaling
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
 from regpath.families import Family, Gaussian
-
-ALWAYS_GRAM = 160  # columns up to which the Gram matrix is cheaper than any screening
-TALL_GRAM = 4000  # the same, for a whole path on more rows than columns
-SHORT_GRAM = 600  # the same, for a path that is cut short, or for sparse data
-HELD = 2**22  # entries of X that are gathered at once for an exact product
 
 
 class Problem(ABC):
@@ -95,6 +90,10 @@ class Problem(ABC):
     def cross(self, picks: Indices) -> Floats:
         """The weighted products of some standardised columns with all of them: (len, p)."""
 
+    @abstractmethod
+    def response_products(self) -> Floats:
+        """The same for a gaussian response."""
+
     def with_moments(self, moments: Moments, positions: Indices | None = None) -> GramProblem:
         """Least squares with this problem's settings, from the moments of [columns, y]."""
         positions = self.positions if positions is None else positions
@@ -108,6 +107,10 @@ class Problem(ABC):
     def condensed(self, short: bool = False) -> Problem:
         """The same problem as a Gram matrix, where that is cheaper."""
         return self
+
+    def require_columns(self, count: int, advice: str = "") -> None:
+        """Refuse, before any work, to hold more columns than memory can."""
+        return None
 
     def start(self) -> Floats:
         """A first guess at the coefficients in the leading slots."""
@@ -192,159 +195,9 @@ class GramProblem(Problem):
         block *= factor[picks, None]
         return block
 
+    def response_products(self) -> Floats:
+        return self.products[self.response, self.index] * self.scaling.factor
+
     def normal_equations(self) -> tuple[Floats, Floats, float]:
         """Z'Z, Z'y and y'y, each over the total weight."""
-        row = self.products[self.response]
-        cross = self.cross(np.arange(self.p))
-        return cross, row[self.index] * self.scaling.factor, self.response_variance
-
-
-class RowProblem(Problem):
-    """A design with a response, weights and an offset of shape (width, n)."""
-
-    def __init__(
-        self,
-        design: Design,
-        family: Family,
-        y: Any,
-        classes: NDArray[Any] | None,
-        weights: Floats,
-        offset: Floats,
-        intercept: bool,
-        standardize: bool,
-    ) -> None:
-        self.design, self.schema, self.positions = design, design.schema, design.positions
-        self.family, self.y, self.classes, self.width = family, y, classes, len(offset)
-        self.weights, self.offset = weights, offset
-        self.intercept, self.standardize = intercept and family.has_intercept, standardize
-        self.count, self.weight = int(np.count_nonzero(weights)), float(weights.sum())
-        family.check_fit(y, weights, classes)
-
-    def like(self, weights: Floats | None = None, design: Design | None = None) -> RowProblem:
-        """This problem with other weights or other columns."""
-        twin = RowProblem(
-            design or self.design,
-            self.family,
-            self.y,
-            self.classes,
-            self.weights if weights is None else weights,
-            self.offset,
-            self.intercept,
-            self.standardize,
-        )
-        twin.weighted, twin.has_offset = self.weighted, self.has_offset
-        return twin
-
-    @property
-    def work(self) -> float:
-        return self.design.size
-
-    @property
-    def observations(self) -> int:
-        return self.family.observations(self.y, self.weights)
-
-    @cached_property
-    def level(self) -> float:  # type: ignore[override]
-        if not (self.gaussian and self.intercept):
-            return 0.0
-        target = self.y - self.offset[0]
-        origin = target[self.weights.argmax()]
-        return float(origin + self.weights @ (target - origin) / self.weight)
-
-    @cached_property
-    def target(self) -> tuple[Any, Floats]:
-        """The response and offset that kernels get."""
-        if not self.gaussian:
-            return self.y, self.offset
-        y = self.y - self.offset[0] - self.level
-        largest = np.abs(y[self.weights > 0]).max()
-        if largest and not 1e-145 < largest < 1e145:
-            raise ValueError("y is too large or too small to square; rescale it.")
-        return y, np.zeros_like(self.offset)
-
-    @cached_property
-    def constants(self) -> tuple[float, float]:
-        y = self.target[0]
-        return self.family.saturated(y, self.weights), self.family.magnitude(y, self.weights)
-
-    @property
-    def response_variance(self) -> float:
-        return float(self.weights @ self.target[0] ** 2 / self.weight)
-
-    def loss(self) -> Any:
-        return self.family.kernel(self.target[0], self.weights, self.width)
-
-    def column_moments(self) -> tuple[Floats, Floats]:
-        return self.design.column_moments(self.weights)
-
-    def objective(self, picks: Indices, room: int = 0) -> ColumnObjective:
-        slots = self.lead + max(len(picks), room)
-        storage = self.design.storage(slots, bool(self.lead))
-        self.load(storage, self.lead + np.arange(len(picks)), picks)
-        offset = self.target[1].ravel()
-        return ColumnObjective(
-            storage, self.loss(), offset, slots, bool(self.lead), self.weight, *self.constants
-        )
-
-    def load(self, storage: Any, slots: Indices, picks: Indices) -> None:
-        if len(picks):
-            self.design.load(storage, slots, picks, self.scaling)
-
-    def products(self, vectors: Floats, picks: Indices) -> Floats:
-        """The exact gradients of some columns, for residuals in the rows of `vectors`."""
-        out = np.empty((len(vectors), len(picks)))
-        for part in spans(len(picks), len(picks) if self.design.sparse else HELD // self.design.n):
-            slots = np.arange(part.stop - part.start)
-            storage = self.design.storage(len(slots), False)
-            self.load(storage, slots, picks[part])
-            out[:, part] = storage.products(slots, vectors)
-        return out / self.weight
-
-    def survey(self, vectors: Floats) -> Survey:
-        """The gradients of all columns, with bounds on their error."""
-        return self.design.survey(vectors / self.weight, self.weights, self.scaling)
-
-    def linear(self, picks: Indices, coefs: Floats, intercepts: Floats) -> Floats:
-        """The linear predictors (m, width * n) of standardised coefficients (m, len, width)."""
-        m, center = len(coefs), self.scaling.center[picks]
-        raw = (coefs * self.scaling.factor[picks, None]).transpose(0, 2, 1)
-        eta = self.design.take(picks).multiply(raw.reshape(m * self.width, len(picks)), center)
-        eta = eta.reshape(m, self.width, -1) + intercepts[:, :, None] + self.target[1]
-        return eta.reshape(m, -1)
-
-    def mean_curvatures(self, picks: Indices, coefs: Floats, intercepts: Floats) -> Floats:
-        if self.gaussian:
-            return np.ones(len(coefs))
-        totals = self.loss().total_curvatures(self.linear(picks, coefs, intercepts))
-        return np.maximum(totals / (self.weight * self.width), 1e-100)
-
-    def standardised(self, picks: Indices) -> Floats:
-        """Some columns as the kernels see them, dense."""
-        columns = self.design.take(picks).dense()
-        columns -= self.scaling.center[picks]
-        columns *= self.scaling.factor[picks]
-        return columns
-
-    def cross(self, picks: Indices) -> Floats:
-        vectors = self.standardised(picks).T * (self.weights / self.weight)
-        return self.design.correlate(vectors, self.scaling)
-
-    def gram(self, picks: Indices | None = None) -> GramProblem:
-        design = self.design if picks is None else self.design.take(picks)
-        y = self.y - self.offset[0] if self.gaussian else np.zeros(design.n)
-        return self.with_moments(design.second_moments(y, self.weights), design.positions)
-
-    def condenses(self, short: bool = False) -> bool:
-        tall = SHORT_GRAM if short or self.design.sparse else TALL_GRAM
-        return self.gaussian and (self.p <= ALWAYS_GRAM or self.p <= min(self.count, tall))
-
-    def condensed(self, short: bool = False) -> Problem:
-        return self.gram() if self.condenses(short) else self
-
-    def start(self) -> Floats:
-        return self.family.start(self.y, self.weights, self.offset) if self.lead else np.empty(0)
-
-    def log_likelihood_base(self) -> float:
-        if self.gaussian:
-            return 0.0
-        return 2 * (self.constants[0] + self.family.log_likelihood_constant(self.y, self.weights))
+        return self.cross(np.arange(self.p)), self.response_products(), self.response_variance

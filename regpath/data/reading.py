@@ -3,28 +3,48 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from regpath._types import Data
-from regpath._vectors import to_floats
+from regpath._vectors import numbers, to_floats
 from regpath.data.dense import Dense
 from regpath.data.design import Design
+from regpath.data.operator import Operator
 from regpath.data.schema import Schema
 from regpath.data.sparse import Sparse, canonical
 
 
-def read(X: Data, schema: Schema | None = None, drop_first: bool = False) -> tuple[Design, Schema]:
+def is_lazy(X: Data) -> bool:
+    return hasattr(X, "__dask_graph__") and type(X).__module__.startswith("dask")
+
+
+def read(
+    X: Data, schema: Schema | None = None, drop_first: bool = False, operators: bool = False
+) -> tuple[Design, Schema]:
     """X as a design. With a fit's `schema`, it must have that fit's columns."""
+    kind: Callable[[Any, Schema], Design] = Dense
     found = None
-    if not isinstance(X, np.ndarray | list | tuple) and not sp.issparse(X):
+    if isinstance(X, np.ndarray | list | tuple):
+        X = as_matrix(X, schema)
+    elif sp.issparse(X):
+        kind = Sparse
+    elif is_lazy(X):
+        from regpath.data import chunked, lazy
+
+        (X, found), kind = lazy.as_matrix(X, schema, drop_first), chunked.Chunked
+    elif hasattr(X, "rmatvec"):
+        if not operators:
+            raise ValueError("Only ista_path takes a LinearOperator as X.")
+        kind = Operator
+    else:
         from regpath.data import frames
 
         if (frame := frames.as_frame(X)) is not None:
             X, found = frames.read_frame(frame, schema, drop_first)
-    if not sp.issparse(X):
         X = as_matrix(X, schema)
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows and columns; got shape {X.shape}.")
@@ -35,7 +55,7 @@ def read(X: Data, schema: Schema | None = None, drop_first: bool = False) -> tup
     if schema is not None and X.shape[1] != schema.width:
         raise ValueError(f"X has {X.shape[1]} columns, but the fit has {schema.width}.")
     schema = schema or found or Schema(X.shape[1])
-    return Sparse(canonical(X), schema) if sp.issparse(X) else Dense(X, schema), schema
+    return kind(canonical(X) if kind is Sparse else X, schema), schema
 
 
 def as_matrix(X: Any, schema: Schema | None) -> Any:
@@ -51,6 +71,15 @@ def as_matrix(X: Any, schema: Schema | None) -> Any:
     if X.ndim == 1:  # one column, or one row for a fit that has several
         return X[:, None] if schema is None or schema.width == 1 else X[None]
     return X
+
+
+def response_for(design: Design, y: Data) -> Any:
+    """A numeric response. Beside Dask's X, a Dask array stays lazy: one pass then reads both."""
+    if is_lazy(y) and is_lazy(getattr(design, "array", None)) and hasattr(y, "chunks"):
+        from regpath.data.lazy import sized
+
+        return sized(y[:, 0] if y.shape[1:] == (1,) else y)
+    return numbers(y, "y")
 
 
 def check_alignment(X: Data, **vectors: Any) -> None:

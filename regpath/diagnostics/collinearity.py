@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,9 @@ from regpath.data.reading import read
 from regpath.data.schema import Schema
 from regpath.data.terms import Terms, make_terms
 from regpath.results import tables
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 DEPENDENT = 1e-12  # an eigenvalue of the correlations, over the largest, that counts as 0
 
@@ -105,6 +108,12 @@ class Correlation:
     def table(self) -> dict[str, Any]:
         """A dict of columns, the names first."""
         return {"": list(self.names)} | dict(zip(self.names, self.values, strict=True))
+
+    def plot(self, *, ax: Axes | None = None, top: int = 30) -> Axes:
+        """Draw the map, of the `top` most correlated columns if there are more."""
+        from regpath.plots.correlations import plot_correlation
+
+        return plot_correlation(self, ax, top)
 
     def _sections(self) -> list[tables.Section]:
         shown = min(len(self.names), 12)

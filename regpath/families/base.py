@@ -27,6 +27,8 @@ class Family:
     free_dispersion: ClassVar[bool] = False
     # Whether the loss can fall for ever along some direction, as it does on separable classes.
     can_diverge: ClassVar[bool] = False
+    # A bound on |third derivative| / curvature, which lets an exact search end fits early; 0 if none.
+    concordance: ClassVar[float] = 0
 
     def loss(self, y: Floats, eta: Floats) -> Floats:
         """Each row's loss."""
@@ -114,6 +116,7 @@ class Compiled(Family):
     """A family whose loss lives in a kernel."""
 
     can_diverge: ClassVar[bool] = True
+    concordance: ClassVar[float] = 1
 
     def rows(self, y: Floats, eta: Floats) -> Floats:
         return self.kernel(numbers(y, "y"), np.ones(len(y))).rows(numbers(eta, "eta"))

@@ -120,6 +120,7 @@ class Cox(Compiled):
 
     name = "cox"
     has_intercept = False
+    concordance = 2
 
     def __init__(self, ties: str = "efron") -> None:
         self.ties = one_of(ties, "ties", ("efron", "breslow"))

@@ -110,7 +110,7 @@ def enet_path(
     grid = Grid(lambdas, n_lambdas, lambda_min_ratio)
     problem = make_problem(X, y, family, weights, offset, intercept, standardize, columns)
     with running("enet_path", problem.work, n_jobs, progress):
-        return ElasticNetPath("enet_path", problem, options).along(grid)
+        return ElasticNetPath("enet_path", problem, options, grid.automatic).along(grid)
 
 
 def lasso_path(
@@ -160,7 +160,7 @@ def lasso_path(
     problem = make_problem(X, y, family, weights, offset, intercept, standardize, columns)
     with running("lasso_path", problem.work, n_jobs, progress):
         if norms is None:
-            return ElasticNetPath("lasso_path", problem, options).along(grid)
+            return ElasticNetPath("lasso_path", problem, options, grid.automatic).along(grid)
         # A norm is found by a secant search, which needs solutions sharper than it is.
         return ElasticNetPath("lasso_path", problem, options, sharpen=1e-4).within(norms)
 
@@ -186,10 +186,22 @@ class Options:
 class ElasticNetPath:
     """One call's problem, penalty and solver."""
 
-    def __init__(self, method: str, problem: Problem, options: Options, sharpen: float = 1) -> None:
+    def __init__(
+        self,
+        method: str,
+        problem: Problem,
+        options: Options,
+        automatic: bool = False,
+        sharpen: float = 1,
+    ) -> None:
         short = options.max_size is not None and 4 * options.max_size < problem.p
         self.method, self.options = method, options
         self.problem = problem = problem.condensed(short)
+        if not options.l1_ratio:
+            problem.require_columns(problem.p)
+        elif automatic:
+            size = problem.count if options.max_size is None else options.max_size
+            problem.require_columns(min(size, problem.count), " (max_size limits that)")
         l2_ratio = 1 - options.l1_ratio
         if l2_ratio and problem.gaussian and problem.standardize and method != "ridge_path":
             l2_ratio /= math.sqrt(problem.response_variance) or 1

@@ -13,7 +13,7 @@ from regpath._runtime import running
 from regpath._types import Data, Floats, Selection
 from regpath.data.building import make_problem, require_one_predictor, require_rows
 from regpath.data.dense import Dense
-from regpath.data.problem import RowProblem
+from regpath.data.rows import RowProblem
 from regpath.data.schema import Schema, Source
 from regpath.families import Family
 from regpath.methods.wrapping import convergence, make_context, make_path

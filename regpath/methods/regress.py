@@ -14,7 +14,8 @@ from regpath._vectors import numbers
 from regpath.data.building import make_problem, require_rows
 from regpath.data.dense import Dense
 from regpath.data.gram import Gram
-from regpath.data.problem import Problem, RowProblem
+from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.families import Cox, Family
 from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from regpath._runtime import running
 from regpath._types import Data, PerColumn, Selection
 from regpath.data.building import make_problem
-from regpath.data.problem import Problem, RowProblem
+from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.families import Family
 from regpath.methods.enet import ElasticNetPath, Options
 from regpath.methods.grid import Grid

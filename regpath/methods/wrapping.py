@@ -9,7 +9,8 @@ import numpy as np
 
 from regpath._runtime import warn
 from regpath._types import Floats, Mask
-from regpath.data.problem import Problem, RowProblem
+from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.families.cox import Cox, risk_sets
 from regpath.results import shrinkage
 from regpath.results.context import Context

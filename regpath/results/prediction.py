@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from regpath._types import Data, Floats
 from regpath._vectors import labels, numbers, read_offset, reject
 from regpath.data.design import Design
 from regpath.data.gram import Gram
-from regpath.data.reading import check_alignment, read
+from regpath.data.reading import check_alignment, is_lazy, read
 from regpath.results.basis import Basis
 from regpath.results.context import Context
 
@@ -26,7 +27,7 @@ def used_columns(path: Path, X: Data) -> Design:
         raise ValueError("A Gram has no rows to predict.")
     if "basis" in path.context.extras:
         return Basis.of(path.context).predictor(X)
-    return read(X, path.context.schema)[0].take(path.used)
+    return read(X, path.context.schema, operators=True)[0].take(path.used)
 
 
 def linear_predictors(path: Path, design: Design, offset: Floats) -> Floats:
@@ -42,10 +43,14 @@ def linear_predictors(path: Path, design: Design, offset: Floats) -> Floats:
     return eta
 
 
-def predictors(path: Path, X: Data, offset: ArrayLike | None) -> Floats:
+def check_offset(path: Path, X: Data, offset: ArrayLike | None) -> None:
     if path.context.has_offset and offset is None:
         raise ValueError("This fit used an offset, so predicting needs one too: pass offset=.")
     check_alignment(X, offset=offset)
+
+
+def predictors(path: Path, X: Data, offset: ArrayLike | None) -> Floats:
+    check_offset(path, X, offset)
     design = used_columns(path, X)
     return linear_predictors(path, design, read_offset(offset, design.n, path.values.shape[2]))
 
@@ -90,4 +95,14 @@ def survival_curves(path: Path, eta: Floats, times: ArrayLike, strata: ArrayLike
 
 def predict(path: Path, X: Data, kind: str, offset: ArrayLike | None) -> Any:
     check_kind(path.context, kind)
-    return convert(path.context, predictors(path, X, offset), kind)
+    if not is_lazy(X):
+        return convert(path.context, predictors(path, X, offset), kind)
+    from regpath.data.lazy import map_rows
+
+    check_offset(path, X, offset)
+    width = path.values.shape[2]
+    return map_rows(partial(predict_rows, path, kind), used_columns(path, X), offset, width)
+
+
+def predict_rows(path: Path, kind: str, design: Design, offset: Floats) -> NDArray[Any]:
+    return convert(path.context, linear_predictors(path, design, offset), kind)

@@ -14,7 +14,8 @@ import scipy.sparse as sp
 
 from regpath._runtime import checkpoint, require_memory, running
 from regpath._types import Floats, Indices, Mask
-from regpath.data.problem import Problem, RowProblem
+from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 
 
 def keep(problem: Problem, picks: Indices, ridge: Floats) -> dict[str, Any]:

@@ -56,6 +56,7 @@ class CrossValidation(Result):
         The models, fitted on all rows.
     scores
         Shape (folds, models). NaN where a fold did not reach or solve a model, which cannot win.
+        A fold that solved none has the worst infinity.
     mean, se
         The weighted mean of each model's scores, and its standard error.
     predictions

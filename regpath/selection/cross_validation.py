@@ -14,12 +14,17 @@ from numpy.typing import ArrayLike
 from regpath._options import flag, whole_number
 from regpath._runtime import parallel, report, require_memory, running
 from regpath._types import Data, Floats, Indices
+from regpath._vectors import numbers
 from regpath.data.building import make_problem
-from regpath.data.problem import RowProblem
+from regpath.data.rows import DesignProblem, RowProblem
 from regpath.families.metrics import Metric, check_metric
 from regpath.methods.enet import enet_path, lasso_path
+from regpath.methods.ista import ista_path
+from regpath.methods.l0 import l0_path
 from regpath.methods.polynomial import polynomial_path
 from regpath.methods.ridge import ridge_path
+from regpath.methods.stepwise import stepwise
+from regpath.methods.subsets import best_subsets
 from regpath.results.path import Path
 from regpath.results.prediction import convert
 from regpath.results.validation import CrossValidation, summarise
@@ -31,7 +36,11 @@ PENALISED: dict[Method, bool] = {
     enet_path: True,
     lasso_path: True,
     ridge_path: True,
+    ista_path: True,
     polynomial_path: False,
+    best_subsets: False,
+    l0_path: False,
+    stepwise: False,
 }
 OF_THE_PROBLEM = ("family", "weights", "offset", "intercept", "standardize", "columns")
 FOLD_GRAMS = 2**25  # entries that the folds' Gram matrices may take together
@@ -163,8 +172,10 @@ class Study:
         if self.shared is None or any(v is not self.shared[name] for name, v in shared.items()):
             self.shared, self.trials = shared, None
             penalised = PENALISED.get(self.method, True)
-            problem = make_problem(self.X, self.y, **shared, penalised=penalised)
-            if not isinstance(problem, RowProblem):
+            problem = make_problem(
+                self.X, self.y, **shared, penalised=penalised, operators=self.method is ista_path
+            )
+            if not isinstance(problem, DesignProblem):
                 raise ValueError("cross_validate needs rows to hold out, and a Gram has none.")
             self.problem = problem
             self.sign = check_metric(self.metric, self.problem.family)
@@ -178,6 +189,10 @@ class Study:
                 self.folds, self.groups, problem.weights, strata, problem.y, self.seed
             )
         check_training(problem, self.splits)
+        if self.method in PENALISED and self.suits_grams():
+            return GramTrials.of(self.method, problem, self.splits)
+        if problem.gaussian:  # these trials need a response that is in memory
+            problem.y = numbers(problem.y, "y")
         rows = RowTrials(self.method, problem, self.splits, self.metric)
         if self.method not in PENALISED:
             arrays = {
@@ -186,20 +201,23 @@ class Study:
                 if options.get(name) is not None
             }
             return CallerTrials(rows, self.X, self.y, arrays, self.whole)
-        tested = np.bincount(
-            np.concatenate([s.test for s in self.splits]), minlength=len(problem.y)
-        )
-        if (
+        return rows
+
+    def suits_grams(self) -> bool:
+        """Whether the folds' moments are enough, and the folds hold each row that counts once."""
+        problem = self.problem
+        tested = np.zeros(len(problem.weights), np.uint32)
+        for split in self.splits:
+            tested[split.test] += 1
+        return bool(
             problem.condenses()
             and self.method is not polynomial_path
             and self.metric in ("deviance", "mse")
             and not self.keep
             and len(self.splits) * problem.p**2 <= FOLD_GRAMS
             and all(split.train is None for split in self.splits)
-            and (tested[problem.weights > 0] == 1).all()
-        ):
-            return GramTrials.of(self.method, problem, self.splits)
-        return rows
+            and ((tested == 1) | (problem.weights == 0)).all()
+        )
 
     def run(
         self, setting: dict[str, Any], options: dict[str, Any], done: int, total: int
@@ -210,7 +228,8 @@ class Study:
         ours = self.method in PENALISED
         passed = OF_THE_PROBLEM if ours else ("weights", "offset")
         options = {name: value for name, value in options.items() if name not in passed}
-        if self.method is ridge_path:  # from the rows, so that it has its leave-one-out error
+        if self.method is ridge_path and isinstance(self.problem, RowProblem):
+            # From the rows, so that it has its leave-one-out error.
             path = ridge_path(self.problem, **options)
         else:
             path = answer(trials.fit(None, options))

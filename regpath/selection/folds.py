@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from regpath._options import one_of, whole_number
 from regpath._types import Floats, Indices
 from regpath._vectors import check_rows, labels
-from regpath.data.problem import RowProblem
+from regpath.data.rows import DesignProblem
 
 Folds = Any  # a count, "loo", a label for each row, or a splitter
 
@@ -51,7 +51,7 @@ def make_splits(
     return splits
 
 
-def check_training(problem: RowProblem, splits: list[Split]) -> None:
+def check_training(problem: DesignProblem, splits: list[Split]) -> None:
     """Refuse a training set that has lost a class, every event, or all its weight."""
     for k, split in enumerate(splits):
         if problem.gaussian and split.train is None:
@@ -96,6 +96,8 @@ def assign(
         what = "rows" if groups is None else "groups"
         raise ValueError(f"folds is {count}, but there are only {np.count_nonzero(totals)} {what}.")
     keys: list[NDArray[Any]] = [np.random.default_rng(seed).permutation(len(totals))]
+    if strata is None and groups is None and totals.all():  # the same deal, with no sorting
+        return (keys[0] % count).astype(np.min_scalar_type(count))
     if strata is not None:
         keys.append(np.bincount(units, strata) / np.bincount(units))
     dealt = np.empty(len(totals), np.intp)

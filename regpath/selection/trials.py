@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from regpath._runtime import parallel
 from regpath._types import Data, Floats, Indices
 from regpath.data.moments import Moments
-from regpath.data.problem import GramProblem, RowProblem
+from regpath.data.problem import GramProblem
+from regpath.data.rows import DesignProblem
 from regpath.families import Cox
 from regpath.families.metrics import Metric, deviances, scores
 from regpath.results.path import Path
@@ -40,7 +40,7 @@ class Trials(ABC):
 class RowTrials(Trials):
     """A training set is the same problem with zero weights on the other rows."""
 
-    def __init__(self, method: Method, problem: RowProblem, splits: list[Split], metric: Metric):
+    def __init__(self, method: Method, problem: DesignProblem, splits: list[Split], metric: Metric):
         self.method, self.problem, self.splits, self.metric = method, problem, splits, metric
         self.weights = np.array([problem.weights[split.test].sum() for split in splits])
 
@@ -130,18 +130,10 @@ class GramTrials(Trials):
         self.after = list(accumulate(parts[:0:-1], Moments.merge))[::-1]
 
     @classmethod
-    def of(cls, method: Method, problem: RowProblem, splits: list[Split]) -> GramTrials:
-        y = problem.y - problem.offset[0]
-
-        def summarise(split: Split) -> Moments:
-            rows = split.test
-            return problem.design.rows(rows).second_moments(y[rows], problem.weights[rows])
-
-        try:
-            return cls(method, list(parallel(summarise, splits)), problem.with_moments)
-        except ValueError:
-            problem.gram()  # raises the same, with the row's number in the whole of X
-            raise
+    def of(cls, method: Method, problem: DesignProblem, splits: list[Split]) -> GramTrials:
+        tests = [np.sort(split.test, kind="stable") for split in splits]
+        parts = problem.design.moments_of(tests, problem.net_response(), problem.weights)
+        return cls(method, parts, problem.with_moments)
 
     def fit(self, k: int | None, options: dict[str, Any]) -> Path:
         sides = self.before[-1:] if k is None else self.before[k - 1 : k] + self.after[k : k + 1]

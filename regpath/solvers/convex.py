@@ -14,7 +14,8 @@ import numpy as np
 from regpath._newton import Newton
 from regpath._runtime import report
 from regpath._types import Floats, Indices
-from regpath.data.problem import Problem, RowProblem
+from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
 

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from regpath._types import Floats, Indices
-from regpath.data.problem import SHORT_GRAM, GramProblem, Problem, RowProblem
+from regpath.data.problem import GramProblem, Problem
+from regpath.data.rows import SHORT_GRAM, DesignProblem
 from regpath.solvers.unpenalised import Supports
 
 DEPENDENT = 1e-13  # share of its variance below which a column adds nothing to the others
@@ -33,12 +34,16 @@ def least_squares_variance(problem: GramProblem) -> float:
     return problem.weight * left / spare if spare > 0 and left > DEPENDENT * total else math.nan
 
 
-def pearson_dispersion(problem: RowProblem) -> float:
+def pearson_dispersion(problem: DesignProblem) -> float:
     everything = np.arange(problem.p)
     full = Supports(problem, everything).fit(np.ones((1, problem.p, 1), bool))
-    mean = problem.family.mean(problem.linear(everything, full.coefs, full.intercepts)[0])
+    counted = problem.weights > 0
+    eta = problem.linear(everything, full.coefs, full.intercepts)[0, counted]
+    with np.errstate(all="ignore"):  # a full model that is not finite has no estimate
+        mean = problem.family.mean(eta)
+        squares = (problem.y[counted] - mean) ** 2 / problem.family.variance(mean)
     rank = len(pivoted_cholesky(problem.gram().normal_equations()[0])[1])
-    pearson = problem.weights @ ((problem.y - mean) ** 2 / problem.family.variance(mean))
+    pearson = problem.weights[counted] @ squares if np.isfinite(squares).all() else math.nan
     return float(pearson / (problem.count - problem.intercept - rank))
 
 
@@ -50,7 +55,7 @@ def dispersion(problem: Problem) -> Callable[[], float]:
         return partial(float, math.nan)
     if isinstance(problem, GramProblem):
         return cache(partial(least_squares_variance, problem))
-    if problem.p > SHORT_GRAM or not isinstance(problem, RowProblem):
+    if problem.p > SHORT_GRAM or not isinstance(problem, DesignProblem):
         return partial(float, math.nan)
     if problem.gaussian:
         return dispersion(problem.gram())

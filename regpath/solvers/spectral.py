@@ -14,7 +14,8 @@ import scipy.linalg
 from regpath._runtime import checkpoint, require_memory
 from regpath._types import Floats
 from regpath.data.design import spans
-from regpath.data.problem import GramProblem, Problem, RowProblem
+from regpath.data.problem import GramProblem, Problem
+from regpath.data.rows import RowProblem
 from regpath.solvers.dispersion import pivoted_cholesky
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet

@@ -10,7 +10,8 @@ import numpy as np
 from regpath._runtime import checkpoint, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
-from regpath.data.problem import GramProblem, Problem, RowProblem
+from regpath.data.problem import GramProblem, Problem
+from regpath.data.rows import RowProblem
 from regpath.solvers.dispersion import pivoted_cholesky
 
 BLOCK = 2**19  # entries of X handled at once

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from regpath._newton import Newton
+from regpath._objective import Objective
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
 from regpath.solvers.models import Models
@@ -20,10 +21,15 @@ class Supports:
     """Fits supports within the sorted columns `picks`, with a ridge `l2` and a penalty's bounds."""
 
     def __init__(
-        self, problem: Problem, picks: Indices, l2: float = 0, penalty: ElasticNet | None = None
+        self,
+        problem: Problem,
+        picks: Indices,
+        l2: float = 0,
+        penalty: ElasticNet | None = None,
+        objective: Objective | None = None,
     ) -> None:
         self.problem, self.picks, self.l2 = problem, picks, l2
-        self.objective = problem.objective(picks)
+        self.objective = objective or problem.objective(picks)
         penalty = penalty or ElasticNet(problem, 0, 1)
         self.newton = Newton(self.objective, penalty.kernel(picks, self.objective.slots, TOL))
         self.leading = np.arange(problem.lead * problem.width)
@@ -52,9 +58,8 @@ class Supports:
 
     def values(self, models: Models) -> Floats:
         """The loss of some models, as they are."""
-        live = np.arange(len(self.null))
         points = (models.point(m, self.picks, self.problem.lead) for m in range(len(models.kkt)))
-        return np.array([self.newton.fit(0, point, live, False)[3] for point in points])
+        return np.array([self.objective.at(point)[0] for point in points])
 
     def residual(self, point: Floats) -> Floats:
         """The loss's gradient in the linear predictor."""
@@ -67,7 +72,7 @@ class Supports:
         live = self.live(free)
         reference = self.objective.derivatives(self.null, live)[2]
         spectrum, basis = scipy.linalg.eigh(reference)
-        kept = spectrum > 1e-6 * spectrum[-1]
+        kept = spectrum > 1e-10 * spectrum[-1]
         whitened = basis[:, kept] / np.sqrt(spectrum[kept])
         hessian = whitened.T @ self.objective.derivatives(point, live)[2] @ whitened
         return bool(kept.any()) and not scipy.linalg.eigvalsh(hessian)[0] > VANISHED

@@ -1,0 +1,233 @@
+"""Stepwise selection."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regpath._options import number, one_of
+from regpath._runtime import report, running
+from regpath._types import Data, Floats, Selection
+from regpath.data.building import make_problem, require_one_predictor
+from regpath.data.problem import Problem
+from regpath.data.terms import Terms
+from regpath.families import Family
+from regpath.methods.supports import fit_supports, size_limit, subset_path
+from regpath.methods.wrapping import make_context
+from regpath.results.context import Context
+from regpath.results.criteria import Criterion
+from regpath.results.path import Path
+from regpath.solvers.stepping import LikelihoodStepper, Moves, Stepper
+
+RECORDED = 500  # candidates kept of each step, the best first
+
+
+def stepwise(
+    X: Data,
+    y: Data = None,
+    *,
+    family: str | Family = "gaussian",
+    direction: str = "both",
+    criterion: str | None = "aic",
+    p_enter: float = 0.05,
+    p_remove: float = 0.1,
+    start: Selection | None = None,
+    include: Selection | None = None,
+    terms: Terms | None = None,
+    max_size: int | None = None,
+    weights: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    intercept: bool = True,
+    standardize: bool = True,
+    columns: Selection | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Path:
+    """Add or drop one term at a time, as R's `step` does.
+
+    The path holds the models visited, so ``path[-1]`` is the answer, and `steps` is the trace.
+    The options not listed are those of `enet_path`.
+
+    Parameters
+    ----------
+    direction
+        "forward", "backward", or "both", where adds and drops compete at each step.
+    criterion
+        "aic", "bic" or "ebic"; "f" for partial F tests, or likelihood-ratio tests where the
+        family fixes the dispersion; or None to go on in one direction until `max_size`.
+    p_enter, p_remove
+        For "f": a term enters below the first p-value and leaves above the second.
+    start
+        The first model: by default `include`, or all the columns when going backward.
+    include
+        Columns whose terms never leave.
+    terms
+        Maps names to columns that move together. A categorical column is a term already.
+    max_size
+        The most columns that the answer may have.
+
+    Examples
+    --------
+    >>> import regpath as rp
+    >>> X, y, _ = rp.simulate(500, 30, n_true=3)
+    >>> rp.stepwise(X, y, criterion="bic")[-1].size
+    3
+    """
+    one_of(direction, "direction", ("forward", "backward", "both"))
+    one_of(criterion, "criterion", ("aic", "bic", "ebic", "f", None))
+    levels = number(p_enter, "p_enter", 0, 1), number(p_remove, "p_remove", 0, 1)
+    if criterion == "f" and direction == "both" and p_enter > p_remove:
+        raise ValueError(
+            "p_enter must not exceed p_remove, or a term could enter and leave for ever."
+        )
+    problem = make_problem(
+        X, y, family, weights, offset, intercept, standardize, columns, penalised=False
+    )
+    require_one_predictor(problem, "stepwise")
+    if direction == "backward" and start is None and problem.p >= problem.count - problem.intercept:
+        raise ValueError(
+            f"The full model of {problem.p} columns fits {problem.count} rows exactly, so there is "
+            'no going backward. Use stepwise(X, y, direction="forward", criterion="ebic").'
+        )
+    with running("stepwise", problem.work, n_jobs, progress):
+        problem = problem.condensed(short=direction != "backward")
+        forced, first = problem.find(include, "include"), problem.find(start, "start")
+        if direction == "backward" and start is None:
+            first = np.arange(problem.p)
+        stepper = (Stepper if problem.gaussian else LikelihoodStepper)(problem, terms)
+        kept = np.zeros(problem.p, bool)
+        kept[stepper.term_of[forced]] = True
+        stepper.add(list(dict.fromkeys(stepper.term_of[np.append(forced, first)].tolist())))
+        shrinking = criterion is None and direction == "backward"
+        limit = size_limit(max_size, 0 if shrinking else problem.p, forced)
+        context = make_context(problem, "stepwise", "steps", stepper.null_value)
+        return walk(
+            problem, context, stepper, Judge(context, criterion, *levels), direction, kept, limit
+        )
+
+
+class Judge:
+    """Ranks the moves from a model, the first of which is to stay."""
+
+    def __init__(self, context: Context, criterion: str | None, p_enter: float, p_remove: float):
+        self.context, self.criterion = context, criterion
+        self.p_enter, self.p_remove = p_enter, p_remove
+        self.rule = None if criterion in ("f", None) else Criterion(str(criterion), context)
+
+    def rank(self, moves: Moves, size: int) -> tuple[Floats, dict[str, Floats]]:
+        """A key that is lowest for the move to take, and the columns to show for it."""
+        sizes = size + moves.columns
+        if self.rule is not None:
+            values = self.rule(moves.deviances, sizes + self.context.intercept, sizes)
+            # A move must gain more than rounding error could.
+            return values + 1e-7 * (moves.columns != 0), {self.rule.name: values}
+        counts = np.maximum(np.abs(moves.columns), 1)
+        rates = (moves.deviances - moves.deviances[0]) / counts
+        if self.criterion is None:
+            return np.where(moves.columns == 0, np.inf, rates), {}
+        statistics, p_values = self.test(moves, np.abs(rates), size)
+        strength = p_values + 1e-300 / (1 + statistics)  # p-values underflow long before F does
+        leaving = (moves.columns < 0) & (p_values > self.p_remove)
+        entering = (moves.columns > 0) & (p_values < self.p_enter)
+        keys = np.select(
+            [leaving, entering, moves.columns == 0], [-p_values, strength, 2], 3 + strength
+        )
+        name = "f" if self.context.family.free_dispersion else "lr"
+        return np.nan_to_num(keys, nan=5), {name: statistics, "p_value": p_values}
+
+    def test(self, moves: Moves, rates: Floats, size: int) -> tuple[Floats, Floats]:
+        from scipy import special
+
+        counts = np.where(moves.columns == 0, np.nan, np.abs(moves.columns))
+        if not self.context.family.free_dispersion:
+            return rates * counts, special.chdtrc(counts, rates * counts)
+        larger = size + np.maximum(moves.columns, 0) + self.context.intercept
+        spare = np.where(
+            larger < self.context.observations, self.context.observations - larger, np.nan
+        )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            statistics = (
+                rates * spare / np.minimum(moves.deviances, moves.deviances[0]) + 0 * counts
+            )
+        return statistics, special.fdtrc(counts, spare, statistics)
+
+
+def walk(
+    problem: Problem,
+    context: Context,
+    stepper: Stepper,
+    judge: Judge,
+    direction: str,
+    kept: Any,
+    limit: int,
+) -> Path:
+    supports, starts, records, seen = [], [], [], set()
+    while True:
+        supports.append(stepper.tableau.support())
+        starts += stepper.start_for_fit()
+        size = len(supports[-1])
+        found = [Moves(np.array([-1]), np.array([0]), np.array([stepper.deviance]))]
+        if size > limit or direction != "forward" and judge.criterion:
+            found.append(stepper.drops(kept))
+        if size < limit and direction != "backward":
+            found.append(stepper.adds())
+        moves = Moves(*map(np.concatenate, zip(*found, strict=True)))
+        moves = Moves(
+            *(field[(moves.columns <= 0) | (size + moves.columns <= limit)] for field in moves)
+        )
+        keys, shown = judge.rank(moves, size)
+        if size > limit:
+            keys = (
+                np.append(np.inf, keys[1:])
+                if judge.rule or not shown
+                else np.append(np.inf, -shown["p_value"][1:])
+            )
+        order = (
+            np.argpartition(keys, RECORDED)[:RECORDED]
+            if len(keys) > RECORDED
+            else np.arange(len(keys))
+        )
+        order = order[np.lexsort((order, keys[order]))]
+        best = (
+            0
+            if supports[-1].tobytes() in seen or not np.isfinite(keys[order[0]])
+            else int(order[0])
+        )
+        seen.add(supports[-1].tobytes())
+        records.append(record(stepper, moves, order, shown, best, judge))
+        report(size, limit or problem.p)
+        if not best:
+            break
+        if moves.columns[best] > 0:
+            stepper.add([moves.terms[best]])
+        else:
+            stepper.drop(moves.terms[best])
+
+    key = "steps" if judge.criterion is None else "answer"
+    context = replace(context, key=key, extras={"steps": records, "answer": len(records) - 1})
+    keys = np.array([len(step["terms"]) for step in records])
+    return subset_path(problem, context, *fit_supports(problem, supports, 0, starts), 0, keys=keys)
+
+
+def record(
+    stepper: Stepper, moves: Moves, order: Any, shown: dict[str, Floats], best: int, judge: Judge
+) -> dict[str, Any]:
+    labels = [
+        f"{'+' if count > 0 else '-'} {stepper.name(term)}" if count else "<none>"
+        for term, count in zip(
+            moves.terms[order].tolist(), moves.columns[order].tolist(), strict=True
+        )
+    ]
+    changes = np.where(moves.columns == 0, np.nan, np.abs(moves.deviances - moves.deviances[0]))
+    columns = {"df": np.abs(moves.columns), "change": changes, "deviance": moves.deviances} | shown
+    name = judge.rule.name if judge.rule else "deviance"
+    return {
+        "terms": [stepper.name(term) for term in stepper.present()],
+        "criterion": name,
+        "value": float(columns[name][0]),
+        "candidates": {"move": labels} | {k: v[order].tolist() for k, v in columns.items()},
+        "move": labels[0] if best else None,
+    }

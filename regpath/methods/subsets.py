@@ -1,0 +1,167 @@
+"""Proven best subsets."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regpath._options import number, one_of, whole_number
+from regpath._runtime import running, warn
+from regpath._types import Data, Floats, Selection
+from regpath.data.building import make_problem, require_one_predictor
+from regpath.data.problem import Problem
+from regpath.families import Family
+from regpath.methods.supports import fit_supports, membership, size_limit, subset_path
+from regpath.methods.wrapping import make_context
+from regpath.results import criteria
+from regpath.results.path import Path
+from regpath.solvers.models import Models
+from regpath.solvers.subsets import LeastSquaresSubsets, LikelihoodSubsets, Subset
+
+MOST_WIDE = 30  # columns up to which every size is searched by default although p >= n
+
+
+def best_subsets(
+    X: Data,
+    y: Data = None,
+    *,
+    family: str | Family = "gaussian",
+    max_size: int | None = None,
+    n_best: int = 1,
+    criterion: str | None = None,
+    l2: float = 0,
+    include: Selection | None = None,
+    time_limit: float | None = None,
+    weights: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    intercept: bool = True,
+    standardize: bool = True,
+    columns: Selection | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Path:
+    """The best subset of each size, by branch and bound.
+
+    `proven` means that no subset of independent columns is better by more than 1e-9 of the null
+    deviance. The options not listed are those of `enet_path`.
+
+    Parameters
+    ----------
+    max_size
+        By default all the columns. Without `l2` it is cut to the rank.
+    n_best
+        How many subsets to keep of each size or, with a `criterion`, in all.
+    criterion
+        Search only for the winner of this criterion, such as "bic", which is much quicker.
+    l2
+        Adds ``l2 / 2 * sum((coef * scales) ** 2)`` to the mean loss.
+    include
+        Columns that every model holds. They count towards its size.
+    time_limit
+        Seconds after which to return the best models found, with `proven` and `lower_bounds`.
+
+    Examples
+    --------
+    >>> import regpath as rp
+    >>> X, y, _ = rp.simulate(500, 30, n_true=3)
+    >>> fit = rp.best_subsets(X, y).select("bic")
+    >>> fit.size, fit.proven
+    (3, True)
+    """
+    limit = math.inf if time_limit is None else number(time_limit, "time_limit")
+    deadline = time.monotonic() + limit
+    n_best, l2 = whole_number(n_best, "n_best", 1), number(l2, "l2")
+    one_of(criterion, "criterion", (None, *criteria.NAMES))
+    if criterion and l2:
+        raise ValueError(
+            "With l2, a criterion depends on each subset's own df, so it cannot steer the search. "
+            f"Leave it out, and call select({criterion!r}) on the result."
+        )
+    problem = make_problem(
+        X, y, family, weights, offset, intercept, standardize, columns, penalised=False
+    )
+    require_one_predictor(problem, "best_subsets")
+    if problem.p >= max(problem.count, MOST_WIDE) and max_size is None and time_limit is None:
+        raise ValueError(
+            f"With {problem.p} columns and {problem.count} rows, a search of every size would not "
+            "end. Pass a small max_size, such as 4, or use l0_path."
+        )
+    # A long search is worth threads however small its data, but never BLAS's own.
+    with running("best_subsets", problem.work + 2.0 ** min(problem.p - 14, 99), n_jobs, progress):
+        return solve(problem, max_size, n_best, criterion, l2, include, deadline)
+
+
+def solve(
+    problem: Problem,
+    max_size: int | None,
+    n_best: int,
+    criterion: str | None,
+    l2: float,
+    include: Selection | None,
+    deadline: float,
+) -> Path:
+    forced = problem.find(include, "include")
+    largest = size_limit(max_size, problem.p, forced)
+    subsets = (LeastSquaresSubsets if problem.gaussian else LikelihoodSubsets)(problem, l2, forced)
+    problem, largest = subsets.problem, min(largest, subsets.rank)
+    context = make_context(problem, "best_subsets", "sizes", subsets.null_value)
+    ranking = None
+    if criterion:
+        rule = criteria.Criterion(criterion, context)
+        ranking = linear_form(rule, problem, len(forced), largest)
+        largest = len(ranking[0]) - 1
+        context = replace(context, key="answer", extras={"answer": 0, "criterion": criterion})
+    found = subsets.search(largest, n_best, ranking, deadline)
+
+    supports = [subset.support for subset in found]
+    if isinstance(subsets, LeastSquaresSubsets):
+        picks, members = membership(supports)
+        coefs = np.zeros(members.shape)
+        coefs[members] = np.concatenate([subsets.root.coefficients(s) for s in supports])
+        zeros = np.zeros((len(found), 1))
+        values = subsets.losses(picks, coefs)
+        models = Models(picks, coefs[:, :, None], zeros, values, zeros[:, 0])
+    else:
+        models, members = fit_supports(problem, supports, l2)
+    warn_unproven(found)
+    return subset_path(
+        problem,
+        context,
+        models,
+        members,
+        l2,
+        proven=np.array([subset.proven for subset in found]),
+        lower_bounds=problem.weight * np.array([subset.bound for subset in found]),
+        keys=np.array([len(subset.support) + subset.rank / n_best for subset in found]),
+    )
+
+
+def linear_form(
+    rule: criteria.Criterion, problem: Problem, least: int, largest: int
+) -> tuple[Floats, Floats]:
+    """Slopes and penalties by size that rank mean deviances as the criterion does."""
+    sizes, weight = np.arange(largest + 1), problem.weight
+    one, two = (rule.sign * rule(weight * d, sizes + problem.intercept, sizes) for d in (1, 2))
+    count = max(int(np.isfinite(one).sum()), 1)
+    if count <= least or not np.isfinite(one[0]):  # nothing can be ranked: the smallest wins
+        return np.ones(least + 1), np.zeros(least + 1)
+    one, two = one[:count], two[:count]
+    if rule.dispersion is None and rule.name in ("aic", "aicc", "bic", "ebic"):
+        return np.exp(np.minimum((one - one[0]) / rule.context.observations, 600)), np.zeros(count)
+    if rule.name in ("mse", "adj_r2", "gcv"):
+        return (two - one) / (two - one)[0], np.zeros(count)
+    return np.ones(count), (one - one[0]) * rule.dispersion / weight
+
+
+def warn_unproven(found: list[Subset]) -> None:
+    sizes = sorted({len(subset.support) for subset in found if not subset.proven})
+    if sizes:
+        listed = ", ".join(map(str, sizes)) if len(sizes) < 9 else f"{sizes[0]}, ..., {sizes[-1]}"
+        warn(
+            f"The subsets of size {listed} are the best found, but not proven: time ran out, or "
+            "a fit did not converge. See `proven` and `lower_bounds`."
+        )

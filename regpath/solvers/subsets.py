@@ -1,0 +1,230 @@
+"""Set up an exact search: the data in the trees' form, first incumbents, and the tasks."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.linalg
+from scipy.linalg import lapack
+
+from regpath._incumbents import Incumbents
+from regpath._likelihood import Likelihood
+from regpath._qr import Root
+from regpath._runtime import require_memory
+from regpath._simd import vectorised
+from regpath._types import Floats, Indices
+from regpath.data.problem import Problem
+from regpath.solvers.active import dense_tableau, lock, make_fitter, row_reach
+from regpath.solvers.exact import TREES, Search, Task
+from regpath.solvers.sweeps import Sweeps
+from regpath.solvers.triangular import ALIASED, square_root
+from regpath.solvers.unpenalised import Supports
+
+LeastSquares = vectorised("_bnb").LeastSquares
+
+TOLERANCE = 4e-10  # of the null deviance; with the trees' slack, within the promised 1e-9
+DEPENDENT = 1e-10  # share of its norm below which least squares finds nothing new in a column
+WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
+TREE_MEMORY = 2**31  # bytes that all the trees together should keep to
+
+
+class Subset(NamedTuple):
+    support: Indices
+    rank: int  # among those of its size, or of the criterion
+    proven: bool
+    bound: float
+
+
+class Subsets(ABC):
+    """Values are deviances over the total weight, with any ridge term."""
+
+    problem: Problem
+    null_value: float
+    floor = 0.0  # a bound on every subset
+
+    def __init__(self, root: Floats, l2: float, include: Indices, dependent: float) -> None:
+        self.include, self.l2, self.data = include, l2, root
+        p = self.problem.p
+        if l2:
+            ridge = np.sqrt(l2) * self.problem.scaling.units
+            root = np.linalg.qr(np.vstack([root, np.eye(p, p + 1) * ridge[:, None]]), mode="r")
+        self.matrix = np.asfortranarray(root)
+        self.root = Root(self.matrix, dependent)
+        pivots = np.abs(root.diagonal()[:p])
+        if p and (len(pivots) < p or pivots.min() < 1e-4):
+            pivots = np.abs(scipy.linalg.qr(root[:, :p], mode="r", pivoting=True)[0].diagonal())
+        self.rank = max(int(np.count_nonzero(pivots > dependent)), len(include))
+
+    @abstractmethod
+    def make_tree(self, incumbents: Incumbents) -> Any: ...
+
+    @abstractmethod
+    def quadratic(self) -> Any:
+        """A tableau whose good subsets are good for the problem too."""
+
+    def size_ranges(self, low: int, high: int) -> Iterable[tuple[int, int]]:
+        """A tree for each. Small sizes go first, so that a time limit still proves them."""
+        middle = min(low + 4, high)
+        return [(low, middle), (middle + 1, high)] if self.problem.p > 60 else [(low, high)]
+
+    def distinct(self) -> Indices:
+        """The columns that do not repeat an earlier or an included one, up to sign."""
+        order = np.append(self.include, np.setdiff1d(np.arange(self.problem.p), self.include))
+        if self.rank == self.problem.p or self.l2:
+            return order[len(self.include) :]
+        columns = self.matrix[:, order]
+        products = np.triu(columns.T @ columns, 1)
+        repeats = [
+            j
+            for i, j in np.argwhere(np.abs(products) > 1 - 1e-12)
+            if np.linalg.norm(columns[:, j] - np.sign(products[i, j]) * columns[:, i]) < 1e-14
+        ]
+        return np.setdiff1d(np.delete(order, repeats), self.include)
+
+    def search(
+        self, largest: int, n_best: int, ranking: tuple[Floats, Floats] | None, deadline: float
+    ) -> list[Subset]:
+        p, least = self.problem.p, len(self.include)
+        tree_bytes = 16.0 * p * p * min(largest + 2, p / 3 + 2)
+        require_memory(tree_bytes, f"A search over {p} columns")
+        tolerance = max(TOLERANCE * 2 * abs(self.null_value), 1e-300)
+        incumbents = Incumbents(largest + 1, n_best, tolerance, *(ranking or ()))
+        search = Search(self.make_tree, incumbents)
+
+        tableau = self.quadratic()
+        lock(tableau, self.problem, self.include)
+        sweeps = Sweeps(tableau)
+        sweeps.sequential(largest)
+        search.suggest(support for k, (_, support) in sorted(sweeps.best.items()) if k <= largest)
+
+        free = self.distinct() if n_best == 1 else np.setdiff1d(np.arange(p), self.include)
+        ranges = self.size_ranges(least, largest)
+        tasks = [Task(self.include, free, low, high, self.floor) for low, high in ranges]
+        search.run(tasks, deadline, int(np.clip(TREE_MEMORY / (tree_bytes + 1), 1, TREES)))
+        return self.winners(incumbents.found, search.open_bounds(), n_best, ranking)
+
+    def winners(
+        self, found: list[Any], bounds: Floats, n_best: int, ranking: tuple[Floats, Floats] | None
+    ) -> list[Subset]:
+        found = list({support.tobytes(): (value, support) for value, support in found}.values())
+        best = np.full(len(bounds), np.inf)
+        for value, support in found:
+            best[len(support)] = min(best[len(support)], value)
+        lowest = np.minimum(best, bounds)
+        if ranking is None:
+            if not self.l2:  # more columns never fit worse, so a larger size's bound serves too
+                lowest = np.minimum(
+                    best, np.maximum.accumulate(np.nan_to_num(lowest, posinf=0)[::-1])[::-1]
+                )
+            groups = [[f for f in found if len(f[1]) == size] for size in range(len(bounds))]
+            groups = [sorted(group, key=lambda f: f[0]) for group in groups]
+            proven = np.isinf(bounds)
+        else:
+            slopes, penalties = ranking
+            noise = TOLERANCE * 2 * abs(self.null_value)
+            groups = [
+                sorted(
+                    found,
+                    key=lambda f: (
+                        slopes[len(f[1])] * max(f[0], noise) + penalties[len(f[1])],
+                        len(f[1]),
+                    ),
+                )
+            ]
+            proven = np.full(len(bounds), np.isinf(bounds).all())
+        return [
+            Subset(support, rank, bool(proven[len(support)]), float(lowest[len(support)]))
+            for group in groups
+            for rank, (_, support) in enumerate(group[:n_best])
+        ]
+
+
+class LeastSquaresSubsets(Subsets):
+    def __init__(self, problem: Problem, l2: float, include: Indices) -> None:
+        root = None
+        if problem.count > problem.p + 1:
+            gram = problem.gram()
+            if (root := safe_root(*gram.normal_equations())) is not None:
+                problem = gram
+        self.problem, self.null_value = problem, problem.response_variance / 2
+        super().__init__(square_root(problem) if root is None else root, l2, include, DEPENDENT)
+        self.products = self.matrix.T @ self.matrix
+        if len(self.matrix) > problem.p and not self.matrix[-1, :-1].any():
+            self.floor = self.matrix[-1, -1] ** 2 - 1e-10 * self.null_value
+        self.diagonal = self.rank == problem.p and suits_diagonal(self.products[:-1, :-1])
+
+    def make_tree(self, incumbents: Incumbents) -> Any:
+        tree = LeastSquares(self.root.twin(), incumbents)
+        tree.diagonal = self.diagonal
+        return tree
+
+    def quadratic(self) -> Any:
+        gram, cross = self.products[:-1, :-1], self.products[-1, :-1]
+        return dense_tableau(gram, cross, self.products[-1, -1], np.zeros(len(cross)))
+
+    def size_ranges(self, low: int, high: int) -> Iterable[tuple[int, int]]:
+        if not self.diagonal:
+            return super().size_ranges(low, high)
+        return [(size, size) for size in range(low, high + 1)]
+
+    def losses(self, picks: Indices, coefs: Floats) -> Floats:
+        residuals = coefs @ self.data[:, picks].T - self.data[:, -1]
+        return np.einsum("ij,ij->i", residuals, residuals) / 2
+
+
+def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
+    """The Cholesky factor of the products of [X, y], if it is as good as a QR factor."""
+    upper, failed = lapack.dpotrf(gram) if gram.size else (gram, True)
+    if failed or not np.sum((inverse := lapack.dtrtri(upper)[0]) ** 2) < WELL_CONDITIONED:
+        return None
+    root = np.zeros((len(gram) + 1, len(gram) + 1))
+    root[:-1, :-1], root[:-1, -1] = upper, cross @ inverse
+    rss = total - root[:-1, -1] @ root[:-1, -1]
+    root[-1, -1] = np.sqrt(max(rss, 0))
+    return root if rss > 1e-6 * total else None
+
+
+def suits_diagonal(gram: Floats) -> bool:
+    """Whether the diagonal bound repays a tree for each size."""
+    import os
+
+    if "DIAG" in os.environ:
+        return os.environ["DIAG"] == "1"
+    if len(gram) < 45:
+        return False
+    inverse = np.linalg.inv(gram)
+    scales = np.sqrt(np.abs(inverse.diagonal()))
+    return bool(np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1] < 5)
+
+
+class LikelihoodSubsets(Subsets):
+    def __init__(self, problem: Problem, l2: float, include: Indices) -> None:
+        self.problem = problem
+        super().__init__(square_root(problem), l2, include, ALIASED)
+        self.supports = Supports(problem, np.arange(problem.p), l2)
+        self.null_value, self.reach = self.supports.null_value, row_reach(problem)
+        self.floor = 0.0 if problem.family.can_diverge and problem.lead else -np.inf
+
+    def make_tree(self, incumbents: Incumbents) -> Any:
+        fitter = make_fitter(Supports(self.problem, self.supports.picks, self.l2), self.reach)
+        return Likelihood(self.root.twin(), incumbents, fitter, 0.1 / self.problem.weight)
+
+    def quadratic(self) -> Any:
+        """The quadratic model at a lightly shrunken fit of all the columns, less its intercept."""
+        problem, objective = self.problem, self.supports.objective
+        live, lead = np.arange(objective.slots), problem.lead
+        shrinkage = self.l2 + 1e-3 * objective.curvature
+        b = self.supports.newton.fit(shrinkage, self.supports.null, live)[0]
+        _, gradient, hessian = objective.derivatives(b, live)
+        cross = hessian @ b - gradient
+        if lead:
+            weights = hessian[0, 1:] / hessian[0, 0]
+            hessian, cross = (
+                hessian[1:, 1:] - np.outer(weights, hessian[0, 1:]),
+                cross[1:] - weights * cross[0],
+            )
+        total = 2 * abs(self.null_value) + abs(b[lead:] @ cross)
+        return dense_tableau(hessian, cross, total, self.l2 * problem.scaling.units**2)
