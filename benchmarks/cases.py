@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from . import probes
+from . import data, large, probes
 from .data import real, simulated
 
 
@@ -56,6 +56,11 @@ def named(family, file, *response):
     return f"{family}-{file.split('/')[1].split('.')[0].removesuffix('_X')}", real(file, *response)
 
 
+def reshaped(problem, family, suffix, change):
+    label, load = problem
+    return f"{family}-{label.split('-', 1)[1]}-{suffix}", lambda seed: change(*load(seed))
+
+
 def case(group, task, problem, peers="", suffix="", **options):
     label, load = problem
     options = {"family": label.split("-")[0], **options}
@@ -90,6 +95,8 @@ RIBOFLAVIN, EYEDATA = (
     named("gaussian", "wide/riboflavin.npz"),
     named("gaussian", "wide/eyedata.npz"),
 )
+CLASSES = simulated(2000, 100, family="multinomial", n_classes=20)
+MILLION = simulated(2000, 1_000_000, density=0.001)
 PROOF = {"time_limit": 60, "n_jobs": 2}
 
 # fmt: off
@@ -129,6 +136,17 @@ CASES = [
     path("real", named("cox", "small/pbc.csv", "time", "status"), GLM),
     path("real", named("cox", "small/nki70.csv", "time", "event"), GLM),
     path("real", named("cox", "wide/sorlie.npz"), GLM),
+    path("hard", sim(1000, 1000, "ar0.5"), TALL),
+    path("hard", sim(300, 3000, "ar0.99"), WIDE),
+    path("hard", sim(2000, 300, "equal0.99"), TALL),
+    path("hard", sim(200, 5000, "ar0.5"), "glmnet adelie sklearn", "-enet0.01", l1_ratio=0.01),
+    path("hard", sim(200, 2000, "ar0.5", "binomial"), GLM, "-enet0.01", l1_ratio=0.01),
+    path("hard", sim(400, 400, "ar0.5", "binomial"), GLM),
+    path("hard", reshaped(sim(20000, 100, "ar0.5"), "binomial", "rare", data.rare_events), GLM),
+    path("hard", reshaped(sim(2000, 200, "ar0.5", "cox"), "cox", "ties", data.heavy_ties), GLM),
+    path("hard", reshaped(sim(500, 5000, "ar0.5"), "gaussian", "binary", data.binary), WIDE),
+    path("hard", ("multinomial-2000x100-20-classes", CLASSES), MULTINOMIAL),
+    path("hard", ("gaussian-2000x1000000-sparse", MILLION), "glmnet adelie"),
     case("cv", "cv", CV_TALL, "LassoCV cv.glmnet"),
     case("cv", "cv", CV_WIDE, "cv.glmnet LassoCV"),
     case("cv", "cv", CV_LOGISTIC, "cv.glmnet"),
@@ -183,6 +201,17 @@ CASES = [
     ),
     probe("overhead", probes.estimator, sim(442, 64, "ar0.5"), "<= 1"),
     probe("overhead", probes.estimator, sim(500, 5000, "ar0.5"), "<= 1"),
+    *(
+        Probe("large", label, partial(measure, **options), simulated(2, 1), target)
+        for label, measure, options, target in [
+            ("int8-map-gigabytes", large.mapped, {"measure": "gigabytes"}, "<= 1"),
+            ("int8-map-passes", large.mapped, {"measure": "passes"}, "<= 25"),
+            ("int8-map-10x-columns", large.mapped_growth, {}, "<= 12"),
+            ("dask-cv-over-gram", large.dask_cv, {}, "<= 1.5"),
+            ("dask-cv-10x-rows", large.dask_growth, {}, "<= 12"),
+            ("dask-logistic", large.dask_logistic, {}, ">= 10"),
+        ]
+    ),
     Probe("import", "milliseconds", probes.import_time, simulated(2, 1), "<= 50"),
 ]
 # fmt: on
@@ -194,6 +223,7 @@ TARGETS = {
     "glm-sparse": "matched 5",
     "glum": "matched: none below 1",
     "real": "matched: none below 1",
+    "hard": "matched: none below 1",
     "cv": "4, none below 2",
     "ridge": "10, none below 2",
     "vif": "100",

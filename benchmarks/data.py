@@ -20,6 +20,19 @@ def simulated(n, p, **options):
     return lambda seed: simulate(n, p, seed=seed, **options)[:2]
 
 
+def rare_events(X, y):
+    return X, (y > np.quantile(y, 0.99)).astype(float)
+
+
+def heavy_ties(X, y):
+    """Ten distinct times."""
+    return X, np.column_stack([1 + y[:, 0].argsort().argsort() * 10 // len(y), y[:, 1]])
+
+
+def binary(X, y):
+    return (X > 1).astype(float), y
+
+
 def real(file, *response):
     """Load a set from ``../shared/data``; `response` names a table's response columns."""
 

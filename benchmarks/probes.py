@@ -1,6 +1,7 @@
 """Figures that compare regpath with a floor or with itself. Each returns (value, details)."""
 
 import importlib
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -145,5 +146,8 @@ def import_time(X, y):
         "import time, numpy, scipy.linalg, scipy.sparse; start = time.perf_counter();"
         "import regpath; print(time.perf_counter() - start)"
     )
-    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
+    # An installed package has its bytecode, so let the first run write it.
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    command = [sys.executable, "-c", code]
+    runs = [float(subprocess.check_output(command, env=environment)) for _ in range(6)]
     return 1e3 * min(runs), "after NumPy, scipy.linalg and scipy.sparse"

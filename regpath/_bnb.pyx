@@ -25,12 +25,11 @@ from regpath._tree cimport Node, Tree, trim
 from regpath._vector cimport Picked
 from regpath._workspace cimport Matrix
 
-cdef double K[16]
-def tune(**k):
-    for a, v in k.items():
-        K[int(a[1:])] = v
-tune(k0=4, k1=0.85, k2=12, k3=0, k4=2)
+cdef enum:
+    SWEEPS = 3  # towards the diagonal bound, from the parent's: a better bound against its cost
+    FEWEST_RELAXED = 12  # free columns, below which branching is cheaper than that bound
 
+cdef double SHRUNK = 0.9  # share of the free columns at which a larger delta is worth finding
 cdef double WORST_TRACE = 1e10  # of C; beyond it the slack would swamp the bounds
 cdef double VANISHED = 1e-13  # what is left of a column that depends exactly on others
 cdef double NOISIEST = 1e-9  # error in the entries of G at which it is rebuilt
@@ -321,7 +320,7 @@ cdef class LeastSquares(Tree):
         cdef State* state = <State*>node.state
         cdef Relaxation* relaxation = &state.relaxation
         cdef Shape shape = self.shape(node)
-        cdef Py_ssize_t m = node.free, adds = node.low - node.included, sweeps = <int>K[0], j
+        cdef Py_ssize_t m = node.free, adds = node.low - node.included, sweeps = SWEEPS, j
         cdef double* w = self.residual
         cdef double* s = self.spare + 2 * padded(m)
         cdef double room = self.incumbents.cutoff[node.low] + state.slack
@@ -342,7 +341,7 @@ cdef class LeastSquares(Tree):
             relax(&state.gram, shape, relaxation, adds, sweeps, w, self.work.data)
             bound = evaluate(&state.gram, shape, relaxation, adds, w, s)
             self.effort += 4 * sweeps * m * m
-            if bound.value >= room or m >= K[1] * relaxation.fitted:
+            if bound.value >= room or m >= SHRUNK * relaxation.fitted:
                 break
             choose_delta(&state.gram, &state.inverse, shape, relaxation, self.work.data)
         node.bound = max(node.bound, bound.value - state.slack)
@@ -352,8 +351,6 @@ cdef class LeastSquares(Tree):
         # Forcing a column in or out raises the bound by its distance from the other side.
         room -= bound.value
         memcpy(w, s, m * 8)
-        if K[3]:
-            memcpy(self.scores, s, m * 8)
         for j in range(m - 1, -1, -1):
             if bound.inside - w[j] > room:
                 self.shrink(node, j, False, node)
@@ -383,7 +380,7 @@ cdef class LeastSquares(Tree):
                     return state.culprit
                 for j in range(node.free):
                     self.scores[j] = state.gram.vector[j] ** 2 / state.gram.diagonal[j]
-            elif self.diagonal and node.low == node.high and node.free >= K[2]:
+            elif self.diagonal and node.low == node.high and node.free >= FEWEST_RELAXED:
                 if self.tighten(node):
                     continue
             best, top = 0, self.scores[0]

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from regpath._vector cimport LANES, ZERO, Loops, Picked, load, total, vec
+from regpath._vector cimport GROUP, LANES, ZERO, Loops, Picked, load, total, vec
 
 cdef enum:
     TILE = 512  # rows of a block product: four columns of this length stay in the L1 cache
@@ -84,20 +84,20 @@ cdef inline void dot4(
         i += 1
 
 
-cdef inline void dot16(
+cdef inline void dot_tile(
     const double** x, const double* y, Py_ssize_t stride, Py_ssize_t n, double* out
 ) noexcept nogil:
     """out[4 v + k] = x[k] . y[v], for n a multiple of LANES."""
     cdef vec sums[16]
     cdef Py_ssize_t i = 0, k, v
-    for k in range(16):
+    for k in range(4 * GROUP):
         sums[k] = ZERO
     while i < n:
-        for v in range(4):
+        for v in range(GROUP):
             for k in range(4):
                 sums[4 * v + k] += load(x[k] + i) * load(y + v * stride + i)
         i += LANES
-    for k in range(16):
+    for k in range(4 * GROUP):
         out[k] = total(sums[k])
 
 
@@ -129,18 +129,18 @@ cdef void project(
     cdef Py_ssize_t row = 0, rows, j, k, v, done
     while row < a.rows:
         rows = a.rows - row
-        if vectors >= 4 and rows >= LANES:
+        if vectors >= GROUP and rows >= LANES:
             rows = min(rows - rows % LANES, <Py_ssize_t>TILE)
         for j in range(0, a.count, 4):
             point(&a, j, row, x)
             v = 0
             while v < vectors:
-                if v + 4 <= vectors and rows % LANES == 0:
-                    dot16(x, y + v * stride + row, stride, rows, sums)
-                    for done in range(4):
+                if v + GROUP <= vectors and rows % LANES == 0:
+                    dot_tile(x, y + v * stride + row, stride, rows, sums)
+                    for done in range(GROUP):
                         for k in range(min(4, a.count - j)):
                             out[(v + done) * out_stride + j + k] += sums[4 * done + k]
-                    v += 4
+                    v += GROUP
                 else:
                     dot4(x, y + v * stride + row, rows, sums)
                     for k in range(min(4, a.count - j)):

@@ -64,7 +64,7 @@ cdef inline void choose_delta(
     for i in range(m):
         x[i] = (1 + (i * 7919 % 13) / 13.0) * (-1 if i * 7919 % 7 < 3 else 1)
         x[i] /= sqrt(inverse.diagonal[i])
-    for _ in range(12):
+    for _ in range(16):
         squares = largest = 0
         for i in range(width):
             y[i] = 0
@@ -77,12 +77,12 @@ cdef inline void choose_delta(
         for i in range(m):
             x[i] = y[i] / (inverse.diagonal[i] * largest)
     for _ in range(100):
-        largest *= 1.04
+        largest *= 1.02
         for i in range(m):
             delta[i] = 1 / (inverse.diagonal[i] * largest)
         if stays_definite(gram, shape, delta, work):
             break
-        largest *= 1.04
+        largest *= 1.02
     for i in range(m):
         delta[i] *= 0.999  # room for the rounding errors of later updates
     relaxation.fitted = m

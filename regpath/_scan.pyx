@@ -7,13 +7,14 @@ from libc.math cimport INFINITY, rint, sqrt
 from libc.stdint cimport int16_t, int32_t
 
 from regpath._blas cimport add_gram
-from regpath._vector cimport LANES, ZERO, load, total, vec
+from regpath._simd cimport simd
+from regpath._vector cimport LANES, ZERO, Picked, load, prefetch, total, vec
 
 import numpy as np
 
 cdef enum:
     GRAM_ROWS = 384  # rows shifted for each rank update: they stay in cache, and BLAS runs at peak
-    STRIP = 64  # rounded columns that stay in cache while every residual meets them
+    STRIP = 64  # columns that stay in cache while every residual meets them
     SIDE = 16  # of the tiles in which a block is transposed
 
 # Two vectors this long, rounded to integers, have entries that fit 16 bits and a product that
@@ -155,6 +156,25 @@ def standardise(
             start += height
 
 
+def add_correlations(const double[:, :] X, const double[:, :] vectors, double[:, :] out):
+    """out += vectors X, where X is contiguous along its columns and the others along their rows.
+
+    For a few vectors this is about twice as quick as BLAS, which first copies X.
+    """
+    cdef Py_ssize_t index[STRIP]
+    cdef Py_ssize_t p = X.shape[1], t
+    with nogil:
+        for t in range(STRIP):
+            index[t] = t
+        for t in range((p + STRIP - 1) // STRIP):
+            simd.project(
+                Picked(&X[0, t * STRIP], X.strides[1] // 8, &index[0], min(p - t * STRIP, STRIP),
+                       X.shape[0]),
+                &vectors[0, 0], vectors.strides[0] // 8, vectors.shape[0], &out[0, t * STRIP],
+                out.strides[0] // 8,
+            )
+
+
 def round_columns(
     const double[:, :] X, const double[::1] center, int16_t[:, ::1] out, double[::1] units
 ):
@@ -214,11 +234,16 @@ def integer_products(
     cdef double* row
     cdef const double* units
     cdef double unit
+    cdef const char* ahead
+    cdef Py_ssize_t lines = n // (8 * ((vectors + 3) // 4))  # of the next strip, for each tile
     with nogil:
         for t in range((p + STRIP - 1) // STRIP):
-            units = &x_units[t * STRIP]
+            units, ahead = &x_units[t * STRIP], <const char*>&X[t * STRIP, 0] + 2 * STRIP * n
             for v in range(0, vectors, 4):
                 for j in range(0, min(<Py_ssize_t>STRIP, p - t * STRIP), 4):
+                    for a in range(lines):
+                        prefetch(ahead + 64 * a)
+                    ahead += 64 * lines
                     integer_tile(&X[t * STRIP + j, 0], &V[v, 0], n, &sums[0][j])
                 for a in range(min(4, vectors - v)):
                     row, unit = &out[v + a, t * STRIP], v_units[v + a]

@@ -12,6 +12,7 @@ cdef extern from * nogil:
     #else
       #define LANES 1
     #endif
+    #define GROUP (LANES == 4 ? 3 : 4)
     #if LANES > 1
       typedef double vec __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
       #define ZERO ((vec){0})
@@ -19,12 +20,19 @@ cdef extern from * nogil:
       typedef double vec;
       #define ZERO 0.0
     #endif
+    #if defined(__GNUC__)
+      #define prefetch(address) __builtin_prefetch(address, 0, 2)
+    #else
+      #define prefetch(address)
+    #endif
     #define load(address) (*(const vec*)(address))
     #define store(address, value) (*(vec*)(address) = (value))
     """
     ctypedef double vec
     enum: LANES
+    enum: GROUP  # vectors that meet four columns at once: as many as the registers hold
     const vec ZERO
+    void prefetch(const void* address)
     vec load(const double* address)
     void store(double* address, vec value)
 

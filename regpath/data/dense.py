@@ -22,6 +22,7 @@ scan = vectorised("_scan")
 
 CONVERTED = 2**18  # entries in a block that has to be copied: it should stay in cache
 VIEWED = 2**24  # entries in a block that is only viewed: Ctrl-C waits for one
+FEW_VECTORS = 32  # beyond this, BLAS repays the copy that it makes of X
 SAMPLE = 16  # rows from which a first guess at the means is taken
 ROUNDED_ROWS = 16384  # beyond this, a 16-bit copy is too coarse to rule columns out
 
@@ -141,18 +142,21 @@ class Dense(Design):
         return Moments(len(counted), float(sums[-1, -1]), origin, gap, covariance)
 
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
-        out = np.zeros((len(vectors), self.p))
+        vectors, out = np.ascontiguousarray(vectors), np.zeros((len(vectors), self.p))
         distant = is_distant(scaling)
         totals = vectors.sum(axis=1, keepdims=True)
 
         def add(strip: slice) -> None:
-            center = scaling.center[strip]
-            if distant[strip].any():  # centring after the product would lose their digits
-                for rows in spans(self.n, CONVERTED // len(center)):
-                    out[:, strip] += vectors[:, rows] @ (self.block(rows, strip) - center)
-            else:
-                for rows in self.row_spans(strip):
-                    out[:, strip] += vectors[:, rows] @ self.block(rows, strip)
+            center, shift = scaling.center[strip], distant[strip].any()
+            for rows in spans(self.n, CONVERTED // len(center)) if shift else self.row_spans(strip):
+                block = self.block(rows, strip)
+                if shift:  # centring after the product would lose their digits
+                    block = block - center
+                if block.strides[0] == 8 and len(vectors) <= FEW_VECTORS:
+                    scan.add_correlations(block, vectors[:, rows], out[:, strip])
+                else:
+                    out[:, strip] += vectors[:, rows] @ block
+            if not shift:
                 out[:, strip] -= totals * center
 
         self.each_strip(add)

@@ -47,7 +47,10 @@ def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDA
     assert schema.sources is not None
     wanted = [source.name for source in schema.sources]
     if wanted == list(keys) and all(numeric) and all(s.levels is None for s in schema.sources):
-        array = frame.to_numpy()
+        if frame.implementation.is_pyarrow():  # its own conversion transposes, which is slow
+            array = np.array([column.to_numpy() for column in frame.to_native().columns]).T
+        else:
+            array = frame.to_numpy()
         if array.dtype.kind in "biuf":
             return array, schema
 

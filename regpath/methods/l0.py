@@ -115,7 +115,10 @@ def solve(
             lambda loss, k: float(ebic(problem.weight * max(loss, 0), k + problem.intercept, k)),
         )
     else:
+        # Where columns are correlated, the strongest on their own can lead to another basin.
+        strongest = np.argsort(-model.gains())[: largest // 4] if problem.gaussian else include
         sweeps.sequential(largest)
+        sweeps.restart(np.union1d(include, strongest), largest)
 
     reached = sorted(size for size in sweeps.best if size <= largest)
     if sizes and (absent := sorted(set(sizes) - set(reached))):

@@ -18,6 +18,7 @@ from regpath.solvers.unpenalised import TOL, Supports
 Tableau = vectorised("_pdas").Tableau
 
 FETCHED = 16  # Gram columns to a pass over X: the one needed and the likeliest to follow
+IN_CACHE = 2**20  # entries of X up to which a pass is cheap, so that fewer are fetched
 CACHED = 2**25  # entries of the Gram matrix that are kept
 CANDIDATES = 32  # columns with the largest gradients, which join a local quadratic model
 ALIKE = 3  # for each member, the columns most correlated with it, which join it too
@@ -36,7 +37,7 @@ class GramColumns:
         if j not in self.known:
             gains = tableau.gains()
             gains[list(self.known)] = -1
-            count = min(FETCHED, len(gains))
+            count = min(FETCHED if self.problem.work > IN_CACHE else FETCHED // 4, len(gains))
             likely = np.argpartition(gains, -count)[-count:]
             self.fetch(np.union1d(likely[gains[likely] > 0], [j]))
         return self.known[j]

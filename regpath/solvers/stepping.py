@@ -142,7 +142,7 @@ class LikelihoodStepper(Stepper):
                 held[self.problem.lead + columns] = entering
             else:
                 held[self.problem.lead + term] = entering
-            values[i] = self.fitter.attempt(held.nonzero()[0], 10 * self.accuracy)
+            values[i] = self.fitter.attempt(held.nonzero()[0], 100 * self.accuracy)
         return moves._replace(deviances=2 * self.problem.weight * values)
 
     def adds(self) -> Moves:

@@ -188,16 +188,17 @@ def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
 
 
 def suits_diagonal(gram: Floats) -> bool:
-    """Whether the diagonal bound repays a tree for each size."""
-    import os
+    """Whether the diagonal bound repays a tree for each size.
 
-    if "DIAG" in os.environ:
-        return os.environ["DIAG"] == "1"
+    Its delta is a share 1 / spread of what each column could bear alone. The rule follows the
+    measured break-even: about 50 columns at a spread of 1.6, 55 at 2.5, and 65 at 5.
+    """
     if len(gram) < 45:
         return False
-    inverse = np.linalg.inv(gram)
+    inverse = np.linalg.pinv(gram, hermitian=True)
     scales = np.sqrt(np.abs(inverse.diagonal()))
-    return bool(np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1] < 5)
+    spread = np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1]
+    return bool(len(gram) >= 44 + 13 * np.log(spread) + 3 * max(spread - 6, 0))
 
 
 class LikelihoodSubsets(Subsets):

@@ -66,6 +66,12 @@ class Sweeps:
             if not improved:
                 break
 
+    def restart(self, support: Indices, largest: int) -> None:
+        """Descend from an unrelated support, and pass any gain on to the other sizes."""
+        self.model.load(support)
+        if self.polish():
+            self.sequential(largest)
+
     def golden(self, largest: int, score: Callable[[float, int], float]) -> None:
         """Only the sizes that a golden-section search for the lowest score visits."""
 
