@@ -1,0 +1,23 @@
+from typing import Protocol
+
+from regpath._loss import Loss
+from regpath._objective import Objective
+from regpath._types import Floats, Indices
+
+class _Source(Protocol):
+    def evaluate(self, b: Floats, /) -> tuple[float, Floats]: ...
+    def freeze(self, b: Floats, /) -> float: ...
+    def hessian(self, coordinates: Indices, /) -> Floats: ...
+
+class CallbackObjective(Objective):
+    def __init__(
+        self,
+        source: _Source,
+        slots: int,
+        width: int,
+        intercept: int,
+        quadratic: bool,
+        magnitude: float,
+    ) -> None: ...
+
+def value_and_gradient(loss: Loss, eta: Floats) -> tuple[float, Floats]: ...

@@ -1,0 +1,23 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from regpath._loss import Loss
+from regpath._types import Floats, Indices
+from regpath._workspace import Workspace
+
+class Risks(Workspace):
+    def __init__(self, n: int, times: int, delayed: bool) -> None: ...
+
+class PartialLikelihood(Loss):
+    def __init__(
+        self,
+        weights: Floats,
+        event: Floats,
+        last: Indices,
+        entry: Indices,
+        terms: Indices,
+        share: Floats,
+        linked: NDArray[Any],
+    ) -> None: ...
+    def log_hazards(self, etas: Floats) -> Floats: ...

@@ -1,0 +1,39 @@
+from regpath._columns import Columns
+from regpath._loss import Loss
+from regpath._types import Floats, Indices
+from regpath._workspace import Workspace
+
+class Objective(Workspace):
+    @property
+    def slots(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def n_residuals(self) -> int: ...
+    @property
+    def intercept(self) -> bool: ...
+    @property
+    def quadratic(self) -> bool: ...
+    @property
+    def curvature(self) -> float: ...
+    def at(self, b: Floats, freeze: bool = False) -> tuple[float, Floats]: ...
+    def block(self, coordinates: Indices) -> Floats: ...
+    def derivatives(self, b: Floats, coordinates: Indices) -> tuple[float, Floats, Floats]: ...
+
+class GramObjective(Objective):
+    def __init__(self, moments: Floats, index: Indices, factor: Floats, response: int) -> None: ...
+
+class ColumnObjective(Objective):
+    @property
+    def columns(self) -> Columns: ...
+    def __init__(
+        self,
+        columns: Columns,
+        loss: Loss,
+        offset: Floats,
+        slots: int,
+        intercept: bool,
+        total_weight: float,
+        saturated: float,
+        magnitude: float,
+    ) -> None: ...

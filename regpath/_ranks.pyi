@@ -1,0 +1,3 @@
+from regpath._types import Floats, Indices
+
+def concordant(rows: Indices, actions: Indices, ranks: Indices, weights: Floats) -> float: ...
