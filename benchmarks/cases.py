@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from . import data, large, probes
+from . import data, large, probes, variants
 from .data import real, simulated
 
 
@@ -170,6 +170,15 @@ CASES = [
     case("proofs", "subsets", few(1000, 100, "ar0.8", snr=1), **PROOF),
     case("proofs", "subsets", few(1000, 150, "ar0"), **PROOF),
     case("proofs", "subsets", LOGISTIC, **PROOF),
+    *(
+        case("reach", "subsets", few(1000, p, shape, family, snr), **PROOF)
+        for shape, family, snr, columns in [
+            ("ar0", "gaussian", 3, (60, 100, 140, 180, 220)),
+            ("ar0.8", "gaussian", 1, (40, 60, 80, 100, 120)),
+            ("ar0.5", "binomial", 3, (30, 40, 50, 60)),
+        ]
+        for p in columns
+    ),
     case("stepwise", "stepwise", sim(2000, 100, "ar0.5"), "step", direction="both"),
     case("stepwise", "stepwise", STEP_LOGISTIC, "step", direction="both"),
     case("stepwise", "stepwise", STEP_LOGISTIC, "BranchGLM", "-forward", direction="forward"),
@@ -211,6 +220,13 @@ CASES = [
             ("dask-cv-10x-rows", large.dask_growth, {}, "<= 12"),
             ("dask-logistic", large.dask_logistic, {}, ">= 10"),
         ]
+    ),
+    *(
+        Probe(group, name, partial(measure, name=name), simulated(2, 1), target)
+        for group, measure, target in [
+            ("inputs", variants.worst_input, "<= 3"), ("growth", variants.worst_growth, "<= 15")
+        ]
+        for name in variants.CALLS
     ),
     Probe("import", "milliseconds", probes.import_time, simulated(2, 1), "<= 50"),
 ]

@@ -116,4 +116,5 @@ def _subset_losses(case, shape, refit, answer):
     if "proven" not in answer:
         return {"losses": losses}
     proven = np.ravel(answer["proven"])
-    return {"losses": losses, "note": f"{proven.sum()} of {proven.size} proven"}
+    note = f"{proven.sum()} of {proven.size} proven"
+    return {"losses": losses, "note": note, "unproven": not proven.all()}

@@ -63,7 +63,9 @@ def mapped_growth(_, __):
     seconds = []
     for p in (400_000, 40_000):
         with _genotypes(2000, p) as (X, y):
-            seconds.append(best_time(partial(_regpath().lasso_path, X, y, max_size=100, n_jobs=1))[0])
+            seconds.append(
+                best_time(partial(_regpath().lasso_path, X, y, max_size=100, n_jobs=1))[0]
+            )
     return _ratio(*seconds)
 
 
@@ -131,11 +133,15 @@ def dask_logistic(_, __):
         options = {"family": "binomial", "intercept": False, "standardize": False}
         ours, path = timed(partial(_regpath().lasso_path, lazy, y, **options))
         check = partial(oracle.kkt, X, y, **options)
-        np.testing.assert_array_less(check(path.coefs[::8], path.intercepts[::8], path.lambdas[::8]), 1e-6)
+        np.testing.assert_array_less(
+            check(path.coefs[::8], path.intercepts[::8], path.lambdas[::8]), 1e-6
+        )
         spent, solved = 0.0, 0
         for lam in path.lambdas:
             for tol in (1e-12, 1e-15):
-                call = partial(proximal_grad, lazy, labels, "l1", lam * len(y), max_iter=1000, tol=tol)
+                call = partial(
+                    proximal_grad, lazy, labels, "l1", lam * len(y), max_iter=1000, tol=tol
+                )
                 seconds, coef = timed(call)
                 if matched := check(np.asarray(coef), 0.0, lam)[0] < 1e-4:
                     break

@@ -14,7 +14,7 @@ Python peers that cannot standardise get standardised data, outside their timing
 - **Matched ratio:** the fastest peer tightened, by powers of ten, until its KKT violation is below
   10⁻⁴ λ, over regpath at its defaults. `ista_path` alone is run at `tol=1e-4`; PyLops' `fista`
   starts at 500 iterations and gets 25% more for each power of ten.
-- **`>`** marks a lower bound. A peer is cut at a time limit (60 s by default), or once it is
+- **`>`** marks a lower bound. A peer is cut at a time limit ({limit:g} s in this run), or once it is
   slower than another peer at the same accuracy; the time shown is where it was cut.
 - **Accuracy** is recomputed with no solver's code. For convex paths it is the largest KKT violation
   over λ; for ridge and `vif`, the relative error. Subsets are refitted: "best at 38 of 40" counts
@@ -38,7 +38,13 @@ and skipped if absent."""
 PROBES = """\
 `floors` are multiples of one `syrk`, of one path or of one pass over X, or milliseconds. `threads`
 is the speed-up of two threads over one. `memory` is the peak that `tracemalloc` sees. `overhead` is
-the added time as a share of what is allowed: 10% or 1 ms, whichever is more."""
+the added time as a share of what is allowed: 10% or 1 ms, whichever is more. `large` is data
+beyond memory, with Dask on two worker processes of 2 GB each. `inputs` is the slowest kind of input
+or option over the plain array call, and `growth` the cost of ten times the rows, each for the worst
+of five families."""
+
+
+REACH = "![The time to prove every size, against the number of columns](images/reach.png)"
 
 
 def write(results, args):
@@ -61,7 +67,7 @@ def write(results, args):
         f"Threads: {args.threads}. Memory order: {args.order}. Seed: {args.seed}.",
         f"Peers: {', '.join(sorted(peers, key=str.lower))}.",
         "## Method",
-        METHOD,
+        METHOD.format(limit=args.limit),
         "## Floors, threads, memory and overhead",
         PROBES,
         _table(
@@ -78,9 +84,11 @@ def write(results, args):
                 table += [["" if i else title, *row] for i, row in enumerate(report.rows(record))]
         columns = [column for column in zip(*table, strict=True) if any(column[1:])]
         parts += [f"## Cases: {group}", _table(list(zip(*columns, strict=True)))]
+        parts += [REACH] * (group == "reach")
     (ROOT / "docs" / "images").mkdir(parents=True, exist_ok=True)
     (ROOT / "docs" / "benchmarks.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     _chart(races).savefig(ROOT / "docs" / "images" / "benchmarks.png", dpi=110)
+    _reach_chart(races).savefig(ROOT / "docs" / "images" / "reach.png", dpi=110)
 
 
 def _table(rows):
@@ -107,4 +115,30 @@ def _chart(races):
     ax.set_yticks(range(len(names)), names, fontsize=8)
     ax.grid(alpha=0.3)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure
+
+
+def _reach_chart(races):
+    from matplotlib.figure import Figure
+
+    figure, curves = Figure(figsize=(6.5, 4), layout="constrained"), {}
+    for name, record in races.items():
+        if name.startswith("reach/"):
+            family, shape, correlation = name.split("/")[1].split("-")
+            run = record["regpath"]
+            point = int(shape.split("x")[1]), run["seconds"], run["unproven"]
+            curves.setdefault(f"{family}, {correlation}", []).append(point)
+    ax = figure.subplots()
+    for label, points in curves.items():
+        ax.plot(*list(zip(*points, strict=True))[:2], "o-", label=label)
+    cut = [point for points in curves.values() for point in points if point[2]]
+    ax.plot([c[0] for c in cut], [c[1] for c in cut], "kx", markersize=11, label="cut, unproven")
+    ax.set(
+        yscale="log",
+        xlabel="columns (1000 rows)",
+        ylabel="seconds to prove every size, two threads",
+    )
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.grid(alpha=0.3)
+    ax.legend()
     return figure

@@ -12,10 +12,10 @@ def timed(call):
     return perf_counter() - start, result
 
 
-def repeat(run, first):
+def repeat(run, first, share=1.0):
     """Return the least of `first` and further ``run()`` times: at least three, if they are fast."""
     times = [first]
-    while len(times) < MOST_RUNS and sum(times) < BUDGET * (1.5 if len(times) < 3 else 0.3):
+    while len(times) < MOST_RUNS and sum(times) < share * BUDGET * (1.5 if len(times) < 3 else 0.3):
         times.append(run())
     return min(times)
 
