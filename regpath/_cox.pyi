@@ -1,7 +1,3 @@
-from typing import Any
-
-from numpy.typing import NDArray
-
 from regpath._loss import Loss
 from regpath._types import Floats, Indices
 from regpath._workspace import Workspace
@@ -18,6 +14,6 @@ class PartialLikelihood(Loss):
         entry: Indices,
         terms: Indices,
         share: Floats,
-        linked: NDArray[Any],
+        linked: Floats,
     ) -> None: ...
     def log_hazards(self, etas: Floats) -> Floats: ...
