@@ -21,4 +21,20 @@ add_project_arguments(
 )
 
 subdir('regpath')
-install_subdir('regpath', install_dir: py.get_install_dir(), install_tag: 'python-runtime')
+
+# Install the package's Python files only. Meson excludes by name, so list the others.
+listing = [
+  'import pathlib, sys',
+  'root, kept = pathlib.Path(sys.argv[1]), (".py", ".pyi", ".typed")',
+  'files = [f for f in root.rglob("*") if f.is_file() and f.suffix not in kept]',
+  'print(*(f.relative_to(root).as_posix() for f in files), sep=chr(10))',
+]
+others = run_command(
+  py, '-c', '; '.join(listing), meson.current_source_dir() / 'regpath', check: true,
+)
+install_subdir(
+  'regpath',
+  exclude_files: others.stdout().strip().splitlines(),
+  install_dir: py.get_install_dir(),
+  install_tag: 'python-runtime',
+)
