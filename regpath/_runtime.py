@@ -19,7 +19,9 @@ R = TypeVar("R")
 
 SMALL = 50_000  # entries of X below which even BLAS stays on one thread
 THREADED = 2_000_000  # entries of X from which threads repay their start
+LONG_CALL = 3e9  # arithmetic steps that one call into a library may take before Ctrl-C is heard
 PATIENCE = 2.0  # seconds before a progress bar appears
+OURS = ("regpath", "contextlib")  # the packages between a caller and its warning
 
 
 class ConvergenceWarning(UserWarning):
@@ -96,7 +98,7 @@ class Run:
                 return
             from tqdm.auto import tqdm
 
-            self.bar = tqdm(desc=self.label, total=total, initial=done, leave=False)
+            self.bar = tqdm(desc=self.label, total=total, initial=done, postfix=note, leave=False)
         self.bar.total = total
         self.bar.set_postfix_str(note, refresh=False)
         self.bar.update(done - self.bar.n)
@@ -151,7 +153,15 @@ def running(
             _blas.release()
         run.close()
     if run.notes:
-        warnings.warn(" ".join(dict.fromkeys(run.notes)), ConvergenceWarning, stacklevel=4)
+        warnings.warn(" ".join(dict.fromkeys(run.notes)), ConvergenceWarning, callers_level())
+
+
+def callers_level() -> int:
+    """The `stacklevel` of the nearest line outside this package."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in OURS:
+        level, frame = level + 1, frame.f_back
+    return level
 
 
 def thread_count() -> int:
@@ -179,6 +189,23 @@ def checkpoint() -> None:
     """Kernels call this now and then. Running any Python at all delivers a pending Ctrl-C."""
     if _local.run is not None and _local.run.cancelled:
         raise Cancelled
+
+
+def interruptible(work: float, function: Callable[..., R], *args: Any, **options: Any) -> R:
+    """Call a function that releases the GIL but is deaf to Ctrl-C, as NumPy's linear algebra is.
+
+    A long one runs in a thread of its own. If interrupted, it ends there and its answer is dropped.
+    """
+    if work < LONG_CALL:
+        return function(*args, **options)
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(function, *args, **options)
+    pool.shutdown(wait=False)
+    while not wait([future], 0.05).done:
+        checkpoint()
+    return future.result()
 
 
 def report(done: float, total: float, note: str = "") -> None:

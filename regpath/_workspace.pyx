@@ -9,6 +9,7 @@ from regpath._runtime import checkpoint, require_memory
 
 cdef enum:
     LINE = 64  # bytes in a cache line; a vector load that straddles two costs double
+    LARGE = 1 << 28  # bytes from which memory is looked at before it is asked for
 
 cdef double WORK_BETWEEN_CHECKS = 3e7  # arithmetic steps: some tens of milliseconds
 cdef double GROWTH = 1.4  # spare memory against the number of copies
@@ -29,7 +30,11 @@ cdef class Workspace:
             PyMem_RawFree(block)
 
     cdef void* take(self, Py_ssize_t size) except NULL nogil:
-        cdef void** block = <void**>PyMem_RawCalloc(1, size + 2 * LINE)
+        cdef void** block
+        if size >= LARGE:
+            with gil:
+                require_memory(size, "The solver's state")
+        block = <void**>PyMem_RawCalloc(1, size + 2 * LINE)
         if not block:
             with gil:
                 raise MemoryError(f"Could not allocate {size / 1e9:.1f} GB.")

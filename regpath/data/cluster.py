@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from operator import add
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
+from regpath._cached import cached_property
 from regpath._callback import CallbackObjective, value_and_gradient
 from regpath._objective import ColumnObjective, Objective
 from regpath._runtime import require_memory

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._columns import DenseColumns
-from regpath._runtime import checkpoint, parallel, require_memory, thread_count
+from regpath._runtime import checkpoint, interruptible, parallel, require_memory, thread_count
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices, Mask
 from regpath.data.design import Design, Scaling, Survey, spans
@@ -122,19 +122,21 @@ class Dense(Design):
         roots = np.sqrt(weights)
         # A block's arithmetic grows with the square of its width; keep it to a third of a second.
         height = max(min(self.entries // (self.p + 1), 2**33 // (self.p + 1) ** 2), 256)
+        least = 128.0 * self.p**2  # the work in the shortest block
 
         def add(part: slice) -> Floats:
             sums = np.zeros((self.p + 2, self.p + 2))
             for start in range(part.start, part.stop, height):
                 checkpoint()
                 rows = slice(start, min(start + height, part.stop))
-                scan.add_products(self.block(rows, slice(None)), y[rows], roots[rows], origin, sums)
+                block = self.block(rows, slice(None))
+                interruptible(least, scan.add_products, block, y[rows], roots[rows], origin, sums)
             return sums
 
         sums, *others = parallel(add, spans(self.n, -(-self.n // thread_count())))
         for other in others:
             sums += other
-        gap, covariance, faulty = scan.center_products(sums)
+        gap, covariance, faulty = interruptible(least, scan.center_products, sums)
         if faulty == self.p:
             raise ValueError("y is too large or too small to square; rescale it.")
         if faulty >= 0:
@@ -175,7 +177,8 @@ class Dense(Design):
 
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         out = np.empty((len(coefs), self.n))
-        for rows in spans(self.n, max(CONVERTED // (self.p + 1), 256)):
+        for rows in spans(self.n, max(CONVERTED // (self.p + 1), min(VIEWED // (self.p + 1), 256))):
+            checkpoint()
             block = self.block(rows, slice(None))
             with np.errstate(invalid="ignore", over="ignore"):
                 out[:, rows] = coefs @ (block if center is None else block - center).T

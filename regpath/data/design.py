@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -13,6 +14,8 @@ from regpath._runtime import parallel
 from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
+
+COPIED = 2**23  # entries of X that are copied at once to summarise some of its rows
 
 
 class Scaling(NamedTuple):
@@ -107,8 +110,12 @@ class Design(ABC):
         def summarise(rows: Indices) -> Moments:
             if not weights[rows].any():
                 return Moments(0, 0.0, np.empty(0), np.empty(0), np.empty((0, 0)))
-            design = self if len(rows) == self.n else self.rows(rows)
-            return design.second_moments(y[rows], weights[rows])
+            if len(rows) == self.n:
+                return self.second_moments(y[rows], weights[rows])
+            if not self.sparse and len(rows) > (height := max(COPIED // (self.p + 1), 8192)):
+                pieces = (summarise(rows[part]) for part in spans(len(rows), height))
+                return reduce(Moments.merge, pieces)
+            return self.rows(rows).second_moments(y[rows], weights[rows])
 
         try:
             return list(parallel(summarise, parts))
@@ -142,8 +149,12 @@ class Design(ABC):
         raise bad_entry(name, self.first_row + row, values[row])
 
 
-def bad_entry(name: str, row: int, value: Any) -> ValueError:
-    return ValueError(
+class BadEntry(ValueError):
+    """X holds something that is not a finite number."""
+
+
+def bad_entry(name: str, row: int, value: Any) -> BadEntry:
+    return BadEntry(
         f"X is missing, NaN, infinite or not a number in column {name!r}, row {row} ({value}). "
         "Drop or fill in such rows first."
     )

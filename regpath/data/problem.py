@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from regpath._cached import cached_property
 from regpath._objective import GramObjective, Objective
 from regpath._types import Floats, Indices, Selection
 from regpath.data.design import Scaling

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from regpath._cached import cached_property
 from regpath._objective import ColumnObjective
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices

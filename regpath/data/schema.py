@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from regpath._cached import cached_property
 from regpath._types import Floats, Indices, PerColumn, Selection
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from regpath._cached import cached_property
 from regpath._columns import SparseColumns, sparse_moments
-from regpath._runtime import require_memory
+from regpath._runtime import interruptible, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import Design, Scaling
 from regpath.data.moments import Moments
@@ -106,7 +106,9 @@ class Sparse(Design):
         shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
         shares = weights / weights.sum()
         gap = shifted.matrix.T @ shares
-        products = shifted.matrix.T @ (sp.diags_array(shares) @ shifted.matrix)
+        weighted = sp.diags_array(shares) @ shifted.matrix
+        work = 30.0 * weighted.nnz**2 / self.n  # a scattered product costs about thirty dense ones
+        products = interruptible(work, shifted.matrix.T.dot, weighted)
         covariance = (products.toarray() - np.outer(gap, gap)) * np.outer(varying, varying)
         return Moments(
             int(np.count_nonzero(weights)),

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
-from regpath._runtime import require_memory, running
+from regpath._linalg import inverse_of_lower
+from regpath._runtime import interruptible, require_memory, running
 from regpath._types import Data, Floats
 from regpath._vectors import read_weights
+from regpath.data.design import BadEntry, Design, spans
 from regpath.data.gram import Gram
 from regpath.data.reading import read
 from regpath.data.schema import Schema
@@ -21,6 +24,7 @@ from regpath.results import tables
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+BLOCK = 2**21  # entries of X that are held at once where some are missing
 DEPENDENT = 1e-12  # an eigenvalue of the correlations, over the largest, that counts as 0
 
 
@@ -40,7 +44,8 @@ def vif(
     """
     schema, matrix = correlations(X, weights, drop_first=True)
     with running("vif", matrix.size, threaded_blas=True):
-        inverse, dependent = invert(np.nan_to_num(matrix))
+        require_memory(40.0 * matrix.size, "The inverse of the correlations")
+        inverse, dependent = interruptible(10.0 * len(matrix) ** 3, invert, np.nan_to_num(matrix))
     factors = {}
     for name, members in make_terms(schema, terms, np.arange(schema.width)).items():
         if dependent[members].any():
@@ -55,10 +60,11 @@ def vif(
 
 def invert(matrix: Floats) -> tuple[Floats, Any]:
     """A generalised inverse, and which columns take part in a linear dependence."""
-    factor, failed = lapack.dpotrf(matrix)
-    if not failed and factor.diagonal().min() ** 2 > 100 * DEPENDENT * len(matrix):
-        inverse = lapack.dpotri(factor)[0]
-        return np.triu(inverse) + np.triu(inverse, 1).T, np.zeros(len(matrix), bool)
+    with suppress(np.linalg.LinAlgError):
+        factor = np.linalg.cholesky(matrix)
+        if factor.diagonal().min() ** 2 > 100 * DEPENDENT * len(matrix):
+            root = inverse_of_lower(factor)
+            return root.T @ root, np.zeros(len(matrix), bool)
     values, vectors = np.linalg.eigh(matrix)
     kept = values > DEPENDENT * values[-1]
     inverse = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
@@ -140,28 +146,39 @@ def correlation(X: Data) -> Correlation:
     >>> round(float(rp.correlation(X)["x0", "x1"]), 6)
     1.0
     """
-    if not isinstance(X, Gram):
+    try:
+        schema, values = correlations(X, None, drop_first=False)
+    except BadEntry:
         design, schema = read(X)
-        stored = design.gather()
-        if np.isnan(stored.data if design.sparse else stored).any():
-            with running("correlation", design.size, threaded_blas=True):
-                return Correlation(pairwise(design.dense(), schema), schema)
-    schema, values = correlations(X, None, drop_first=False)
+        with running("correlation", design.size, threaded_blas=True):
+            values = pairwise(design)
     return Correlation(values, schema)
 
 
-def pairwise(X: Floats, schema: Schema) -> Floats:
-    require_memory(48.0 * X.shape[1] ** 2, "The correlation matrix")
-    schema.require(~np.isinf(X).any(axis=0), "X", "is infinite")
-    present = ~np.isnan(X)
-    X = np.where(present, X - X[present.argmax(axis=0), np.arange(X.shape[1])], 0)
-    X /= np.abs(X).max(axis=0, initial=np.finfo(float).tiny)
-    seen = present.astype(float)
+def row_blocks(design: Design) -> Iterator[Floats]:
+    for rows in spans(design.n, max(BLOCK // design.p, 64)):
+        yield design.rows(np.arange(rows.start, rows.stop)).dense()
+
+
+def pairwise(design: Design) -> Floats:
+    require_memory(72.0 * design.p**2, "The correlation matrix")
+    # Each column is measured from its first value, in units of its largest distance from that.
+    origin, reach = np.full(design.p, np.nan), np.full(design.p, np.finfo(float).tiny)
+    for X in row_blocks(design):
+        design.schema.require(~np.isinf(X).any(axis=0), "X", "is infinite")
+        first = X[np.isnan(X).argmin(axis=0), np.arange(design.p)]
+        origin = np.where(np.isnan(origin), first, origin)
+        reach = np.fmax(reach, np.fmax.reduce(np.abs(X - origin)))
+    counts, means, squares, products = sums = np.zeros((4, design.p, design.p))
+    for X in row_blocks(design):
+        seen, X = (~np.isnan(X)).astype(float), np.nan_to_num((X - origin) / reach)
+        counts += seen.T @ seen
+        means += X.T @ seen  # of the row's column, where the other is present too
+        squares += (X * X).T @ seen
+        products += X.T @ X
     with np.errstate(divide="ignore", invalid="ignore"):
-        counts = seen.T @ seen
-        means = X.T @ seen / counts  # of the row's column, where the other is present too
-        squares = (X * X).T @ seen / counts
+        sums[1:] /= counts
         variances = squares - means**2
         variances[variances <= 1e-14 * squares] = np.nan
-        covariances = X.T @ X / counts - means * means.T
+        covariances = products - means * means.T
         return np.clip(covariances / np.sqrt(variances) / np.sqrt(variances.T), -1, 1)

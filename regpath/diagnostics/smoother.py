@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from regpath._options import flag, number
-from regpath._runtime import require_memory
+from regpath._runtime import interruptible, require_memory
 from regpath._types import Data, Floats
 from regpath._vectors import numbers
 from regpath.data.design import Scaling
@@ -31,7 +31,8 @@ class Error(NamedTuple):
 
 def decompose(columns: Floats, norms: Floats) -> tuple[Floats, Floats, Floats]:
     """The SVD of columns * norms, cut to the rank of the columns, which have norm 1 or 0."""
-    left, singular, right = np.linalg.svd(columns, full_matrices=False)
+    work = 20.0 * columns.size * min(columns.shape)
+    left, singular, right = interruptible(work, np.linalg.svd, columns, full_matrices=False)
     kept = singular > max(columns.shape) * np.finfo(float).eps * singular[0]
     left, singular, right = left[:, kept], singular[kept], right[kept]
     if not kept.any() or np.allclose(norms, 1, rtol=1e-14, atol=0):

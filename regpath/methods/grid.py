@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regpath._options import non_negative_values, number, whole_number
+from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
 from regpath.solvers.penalty import ElasticNet
@@ -35,6 +36,7 @@ class Grid:
         high, low = ends()
         if not high:
             return np.zeros(1)
+        require_memory(32.0 * self.count, "The grid (see n_lambdas)")
         ratio = self.ratio or low / high
         return high * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
 

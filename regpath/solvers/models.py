@@ -34,9 +34,9 @@ class Models(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence[Models]) -> Models:
         """All the models, on the sorted union of the columns that any of them uses."""
-        used = [part.coefs.any(axis=(0, 2)).nonzero()[0] for part in parts]
+        used = [np.nonzero(part.coefs.any(axis=(0, 2)))[0] for part in parts]
         picks = np.unique(np.concatenate([p.picks[u] for p, u in zip(parts, used, strict=True)]))
-        intercepts, values, kkt = (np.concatenate([p[i] for p in parts]) for i in (2, 3, 4))
+        intercepts, values, kkt = map(np.concatenate, zip(*(p[2:] for p in parts), strict=True))
         coefs, start = np.zeros((len(values), len(picks), intercepts.shape[1])), 0
         for part, columns in zip(parts, used, strict=True):
             rows = slice(start, start + len(part.values))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from regpath import _penalty
+from regpath._cached import cached_property
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices, Mask, PerColumn
 from regpath.data.problem import Problem

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy.linalg
 
 from regpath._newton import Newton
 from regpath._objective import Objective
+from regpath._runtime import interruptible
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
 from regpath.solvers.models import Models
@@ -43,17 +43,14 @@ class Supports:
 
     def fit(self, supports: Mask, starts: Models | None = None) -> Models:
         """One model for each support. Each begins at its row of `starts`, or at the null model."""
-        points, values, kkt = np.empty((len(supports), len(self.null))), [], []
+        points = np.empty((len(supports), len(self.null)))
+        values, kkt = np.empty((2, len(supports)))
         for m, support in enumerate(supports):
             if m and np.array_equal(support, supports[m - 1]):
-                points[m] = points[m - 1]
-                values.append(values[-1])
-                kkt.append(kkt[-1])
+                points[m], values[m], kkt[m] = points[m - 1], values[m - 1], kkt[m - 1]
                 continue
             start = self.null if starts is None else starts.point(m, self.picks, self.problem.lead)
-            points[m], _, _, value, reached = self.newton.fit(self.l2, start, self.live(support))
-            values.append(value)
-            kkt.append(reached)
+            points[m], _, _, values[m], kkt[m] = self.newton.fit(self.l2, start, self.live(support))
         return Models.unpack(self.problem, self.picks, points, values, kkt)
 
     def values(self, models: Models) -> Floats:
@@ -71,11 +68,19 @@ class Supports:
             return False
         live = self.live(free)
         reference = self.objective.derivatives(self.null, live)[2]
-        spectrum, basis = scipy.linalg.eigh(reference)
-        kept = spectrum > 1e-10 * spectrum[-1]
-        whitened = basis[:, kept] / np.sqrt(spectrum[kept])
-        hessian = whitened.T @ self.objective.derivatives(point, live)[2] @ whitened
-        return bool(kept.any()) and not scipy.linalg.eigvalsh(hessian)[0] > VANISHED
+        hessian = self.objective.derivatives(point, live)[2]
+        return interruptible(20.0 * len(live) ** 3, has_flattened, hessian, reference)
+
+
+def has_flattened(hessian: Floats, reference: Floats) -> bool:
+    if not np.isfinite(hessian).all():
+        return True
+    spectrum, basis = np.linalg.eigh(reference)
+    kept = spectrum > 1e-10 * spectrum[-1]
+    whitened = basis[:, kept] / np.sqrt(spectrum[kept])
+    return (
+        bool(kept.any()) and not np.linalg.eigvalsh(whitened.T @ hessian @ whitened)[0] > VANISHED
+    )
 
 
 def diverging(problem: Problem, models: Models, free: Mask) -> Mask:
@@ -83,6 +88,6 @@ def diverging(problem: Problem, models: Models, free: Mask) -> Mask:
     out = np.zeros(len(free), bool)
     if problem.family.can_diverge and free.any():
         supports = Supports(problem, models.picks)
-        for m in free.any(axis=(1, 2)).nonzero()[0]:
+        for m in np.flatnonzero(free.any(axis=(1, 2))).tolist():
             out[m] = supports.diverges(models.point(m, models.picks, problem.lead), free[m])
     return out
