@@ -140,7 +140,8 @@ cdef class Cholesky(Workspace):
             for t in range(passed, count + 1):
                 stop = rows[t] if t < count else old
                 if t and stop > start:
-                    memmove(target + start - t, self.lower.data + j * ld + start, (stop - start) * 8)
+                    memmove(target + start - t, self.lower.data + j * ld + start,
+                            (stop - start) * 8)
                 start = stop + 1
             if deleted:
                 continue

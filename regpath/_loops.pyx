@@ -101,7 +101,9 @@ cdef inline void dot_tile(
         out[k] = total(sums[k])
 
 
-cdef inline void point(Picked* a, Py_ssize_t first, Py_ssize_t row, const double** x) noexcept nogil:
+cdef inline void point(
+    Picked* a, Py_ssize_t first, Py_ssize_t row, const double** x
+) noexcept nogil:
     """Four columns from `first` on; past the end, the last one again."""
     cdef Py_ssize_t k
     for k in range(4):

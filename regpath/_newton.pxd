@@ -20,6 +20,7 @@ cdef class Newton(Workspace):
     cdef double* trial_gradient
     cdef double value, surplus
     cdef bint frozen, factoring
+    cdef double aim
 
     cdef double norm(self) noexcept nogil
     cdef double kkt(self) noexcept nogil

@@ -6,7 +6,8 @@ no pass over the data. The Hessian only steers, and is kept until a new one woul
 model is finished when its true gradient passes the certificate.
 """
 
-from libc.math cimport INFINITY, fabs, log
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, fabs, log, sqrt
 from libc.string cimport memcpy, memset
 
 from regpath._objective cimport ColumnObjective
@@ -21,14 +22,18 @@ cdef enum:
     LARGEST_FACTOR = 8000  # columns; the block and its factor then take a gigabyte
 
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
+cdef double LEAST = 1 / 16.0  # share of the noise bound kept at lambda 0, so that infinite fits end
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
 
 
 cdef class Newton(Workspace):
-    """The solver's state on a working set: a point `b` with its `value` and `gradient`."""
+    """The solver's state on a working set: a point `b` with its `value` and `gradient`.
 
-    def __init__(self, Objective objective, Penalty penalty):
-        self.objective, self.penalty = objective, penalty
+    It works towards `aim` times the penalty's tolerance, and certifies at the tolerance itself.
+    """
+
+    def __init__(self, Objective objective, Penalty penalty, double aim=1):
+        self.objective, self.penalty, self.aim = objective, penalty, aim
         self.size = objective.slots * objective.width
         self.direct = GramQuadratic(objective, penalty)
         self.live, self.listed = self.indices(self.size), self.indices(self.size)
@@ -45,7 +50,14 @@ cdef class Newton(Workspace):
 
     cdef double kkt(self) noexcept nogil:
         cdef double noise = self.objective.noise(self.norm())
-        return self.penalty.kkt(self.b, self.gradient, self.live, self.count, noise)
+        cdef double kkt = self.penalty.kkt(self.b, self.gradient, self.live, self.count, noise)
+        if not (self.penalty.floored and kkt <= self.penalty.tol):
+            return kkt
+        # The pass rests on a bound of the rounding error, which rare or well fitted classes beat.
+        if self.objective.n_residuals and not self.objective.quadratic:
+            noise = clip(measured_noise(self), 1e-300 if self.penalty.lam else LEAST * noise, noise)
+            kkt = self.penalty.kkt(self.b, self.gradient, self.live, self.count, noise)
+        return kkt
 
     cdef int evaluate(self) except -1 nogil:
         self.value = self.objective.evaluate(self.b, self.live, self.count, self.gradient)
@@ -101,6 +113,8 @@ cdef class Newton(Workspace):
 
     cdef int try_step(self) except -1 nogil:
         """Move to `trial` if that does not raise the objective beyond its rounding error."""
+        if self.penalty.intercepts > 1:
+            center(self.trial, self.penalty.intercepts)
         cdef double value = self.objective.evaluate(
             self.trial, self.live, self.count, self.trial_gradient
         )
@@ -131,6 +145,8 @@ cdef class Newton(Workspace):
 
     cdef double converge(self) except? -1 nogil:
         """Take Newton steps from the point just evaluated; return the certificate reached."""
+        cdef double tol = self.penalty.tol
+        self.penalty.tol *= self.aim
         cdef double kkt = self.kkt(), best = kkt, lowest = self.value, last = INFINITY, price
         cdef Py_ssize_t stalls = 0, steps, shrinks, i, j
         cdef bint fresh, cheap = False
@@ -165,7 +181,8 @@ cdef class Newton(Workspace):
                 stalls + 1
             )
             best, lowest = min(best, kkt), min(lowest, self.value)
-        return kkt
+        self.penalty.tol = tol
+        return kkt if self.aim == 1 else self.kkt()
 
     cdef int restrict(self, const Py_ssize_t* live, Py_ssize_t count) except -1 nogil:
         """Hold every other coordinate at 0."""
@@ -291,6 +308,36 @@ cdef class Newton(Workspace):
                 if ended:
                     break
         return m + 1, ended
+
+
+cdef void center(double* intercepts, Py_ssize_t width) noexcept nogil:
+    """The loss ignores a constant added to every class, so steps let it drift and cost digits."""
+    cdef double mean = 0
+    cdef Py_ssize_t k
+    for k in range(width):
+        mean += intercepts[k] / width
+    for k in range(width):
+        intercepts[k] -= mean
+
+
+cdef double measured_noise(Newton newton) noexcept nogil:
+    """The gradient's rounding error from the size of each row's terms, in the quietest class."""
+    cdef Py_ssize_t width = newton.objective.width, n = newton.objective.n_residuals // width, i, k
+    cdef const double* residual = newton.objective.residual
+    cdef const double* eta = (<ColumnObjective>newton.objective).eta
+    cdef const double* curvature = (<ColumnObjective>newton.objective).loss.curvature
+    cdef const double* weights = &(<ColumnObjective>newton.objective).loss.weights[0]
+    cdef double least = INFINITY, reach, squares, size
+    for k in range(width):
+        reach, squares = 1, 0
+        for i in range(newton.count):
+            if newton.live[i] >= newton.penalty.intercepts and newton.live[i] % width == k:
+                reach += fabs(newton.b[newton.live[i]])
+        for i in range(n):
+            size = fabs(residual[k * n + i]) + curvature[k * n + i] * (fabs(eta[k * n + i]) + reach)
+            squares += size * size / weights[i] if weights[i] else 0.0
+        least = min(least, squares)
+    return 2 * DBL_EPSILON * sqrt(least * (<ColumnObjective>newton.objective).scale)
 
 
 cdef Py_ssize_t model_size(const double* b, Objective objective, Py_ssize_t count) noexcept nogil:

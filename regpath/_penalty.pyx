@@ -58,7 +58,7 @@ cdef class Penalty(Workspace):
 
         No tolerance falls below `noise`, the rounding error of the gradient.
         """
-        cdef double largest = 0, worst = 0, size, violation, check = 0
+        cdef double largest = 0, worst = 0, least = INFINITY, size, violation, check = 0
         cdef Py_ssize_t i, j
         cdef Term* term
         if self.l2_ratio:
@@ -74,6 +74,8 @@ cdef class Penalty(Workspace):
             )
             violation = fabs(slope(term, b[j], gradient[j]))
             check += gradient[j]
+            least = min(least, term.tolerance)
             if violation > worst * term.tolerance:
                 worst = violation / term.tolerance
+        self.floored = least == noise
         return INFINITY if isnan(check) else worst * self.tol

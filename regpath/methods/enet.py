@@ -13,6 +13,7 @@ from regpath._runtime import running
 from regpath._types import Data, Floats, PerColumn, Selection
 from regpath.data.building import make_problem
 from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.families import Family
 from regpath.methods.grid import Grid, penalty_ends
 from regpath.methods.warm import WarmStart, starting_coefs
@@ -23,6 +24,9 @@ from regpath.solvers.constrained import solve_norms
 from regpath.solvers.convex import ConvexSolver
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import Bounds, ElasticNet
+
+# The l1 norm, in deviations of y, up to which a Gram matrix gives the deviance to about 1e-7.
+GRAM_REACH = 2e4
 
 
 def enet_path(
@@ -162,7 +166,7 @@ def lasso_path(
         if norms is None:
             return ElasticNetPath("lasso_path", problem, options, grid.automatic).along(grid)
         # A norm is found by a secant search, which needs solutions sharper than it is.
-        return ElasticNetPath("lasso_path", problem, options, sharpen=1e-4).within(norms)
+        return ElasticNetPath("lasso_path", problem, options, aim=1e-4).within(norms)
 
 
 class Options:
@@ -192,14 +196,18 @@ class ElasticNetPath:
         problem: Problem,
         options: Options,
         automatic: bool = False,
-        sharpen: float = 1,
+        aim: float = 1,
     ) -> None:
         short = options.max_size is not None and 4 * options.max_size < problem.p
-        self.method, self.options = method, options
-        self.problem = problem = problem.condensed(short)
+        self.method, self.options, self.automatic, self.aim = method, options, automatic, aim
+        self.given = problem
+        self.prepare(problem.condensed(short))
+
+    def prepare(self, problem: Problem) -> None:
+        self.problem, options, method = problem, self.options, self.method
         if not options.l1_ratio:
             problem.require_columns(problem.p)
-        elif automatic:
+        elif self.automatic:
             size = problem.count if options.max_size is None else options.max_size
             problem.require_columns(min(size, problem.count), " (max_size limits that)")
         l2_ratio = 1 - options.l1_ratio
@@ -208,7 +216,13 @@ class ElasticNetPath:
         self.penalty = ElasticNet(
             problem, options.l1_ratio, l2_ratio, options.penalty_factor, options.bounds
         )
-        self.solver = ConvexSolver(problem, self.penalty, options.tol * sharpen)
+        self.solver = ConvexSolver(problem, self.penalty, options.tol, self.aim)
+
+    def needs_rows(self, models: Models) -> bool:
+        """Whether the last model cancels more digits than the Gram matrix of these rows holds."""
+        if self.problem is self.given or not isinstance(self.given, RowProblem):
+            return False
+        return np.abs(models.coefs[-1:]).sum() > GRAM_REACH * self.problem.response_variance**0.5
 
     def along(self, grid: Grid) -> Path:
         problem, solver, options = self.problem, self.solver, self.options
@@ -219,6 +233,9 @@ class ElasticNetPath:
         if options.warm_start is not None:
             solver.warm(starting_coefs(problem, options.warm_start, lambdas[0]), lambdas[0])
         models = solver.solve(lambdas, options.max_size, grid.automatic)
+        if self.needs_rows(models):
+            self.prepare(self.given)
+            return self.along(grid)
         lambdas = lambdas[: len(models.values)]
         order = grid.order(lambdas)
         return self.wrap(models.take(order), "lambdas", lambdas=lambdas[order])
@@ -226,6 +243,9 @@ class ElasticNetPath:
     def within(self, norms: Floats) -> Path:
         rising, order = np.unique(norms, return_inverse=True)
         lambdas, models = solve_norms(self.solver, rising)
+        if self.needs_rows(models):
+            self.prepare(self.given)
+            return self.within(norms)
         if self.options.max_size is not None:
             kept = np.logical_and.accumulate(models.sizes <= self.options.max_size)[order]
             norms, order = norms[kept], order[kept]

@@ -38,7 +38,7 @@ def solve_norms(solver: ConvexSolver, bounds: Floats) -> tuple[Floats, Models]:
             if not low[0] and high[0] < LOWEST * solver.lambda_max / LONGEST_STEP:
                 best = high  # of the many unpenalised fits, one is within the bound
                 break
-            if high[0] - low[0] <= solver.tol * high[0]:
+            if high[0] - low[0] <= solver.accuracy * high[0]:
                 best = between(high, low, bound)
                 break
             best = solve(low[0] + (high[0] - low[0]) * excess / (excess + shortfall))

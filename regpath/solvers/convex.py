@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regpath._newton import Newton
-from regpath._runtime import report
+from regpath._runtime import report, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
@@ -24,6 +24,8 @@ HISTORY = 4  # models that the kernel extrapolates from
 LONGEST_STEP = 0.7  # ratio of lambdas; longer steps are bridged by models that are not returned
 UNSCREENED = 30_000  # entries of X up to which all columns are held from the start
 ROUNDING = 4 * np.finfo(float).eps  # of a gradient, relative to the terms that cancel in it
+# Means, in deviations, at which rounding the caller's intercept takes a share of the tolerance.
+FAR_MEANS = 1e5
 ONE = np.ones(1)
 
 
@@ -50,13 +52,16 @@ class Trail(NamedTuple):
 class ConvexSolver:
     """Solves lambdas in any order, each from the last. `held` names the column in each slot."""
 
-    def __init__(self, problem: Problem, penalty: ElasticNet, tol: float) -> None:
-        self.problem, self.penalty, self.tol = problem, penalty, tol
+    def __init__(self, problem: Problem, penalty: ElasticNet, tol: float, aim: float = 1) -> None:
+        """Models are solved to `aim` times `tol` where they can be, and certified at `tol`."""
         self.rows = problem if isinstance(problem, RowProblem) else None
+        if self.rows and np.abs(problem.scaling.center) @ problem.scaling.factor > FAR_MEANS:
+            aim = min(aim, 0.5)
+        self.problem, self.penalty, self.accuracy = problem, penalty, aim * tol
         self.screening = bool(self.rows and penalty.l1_ratio and problem.work > UNSCREENED)
         self.held = penalty.unpenalised if self.screening else np.arange(problem.p)
         objective = problem.objective(self.held, problem.p)
-        self.newton = Newton(objective, penalty.kernel(self.held, objective.slots, tol))
+        self.newton = Newton(objective, penalty.kernel(self.held, objective.slots, tol), aim)
         self.recent: list[tuple[float, Floats]] = []  # gradients of all columns, by lambda
         self.unmet: Floats | None = None  # the pressures that failed the last batch
 
@@ -112,7 +117,7 @@ class ConvexSolver:
         problem, penalty = self.problem, self.penalty
         coefs = np.clip(coefs, penalty.lower[:, None], penalty.upper[:, None])
         if self.screening:
-            self.hold(np.setdiff1d(coefs.any(axis=1).nonzero()[0], self.held))
+            self.hold(np.setdiff1d(np.flatnonzero(coefs.any(axis=1)), self.held))
         cold = self.trail, self.recent
         leading = self.trail.points[-1, : problem.lead * problem.width]
         found = self.begin(np.append(leading, coefs[self.held]))
@@ -127,6 +132,10 @@ class ConvexSolver:
         An `automatic` grid also ends once the fit stops improving.
         """
         limit = self.problem.p if max_size is None else max_size
+        require_memory(
+            32.0 * len(lambdas) * (len(self.held) + 1) * self.problem.width,
+            f"A path of {len(lambdas)} models",
+        )
         above = int(np.count_nonzero(lambdas >= self.lambda_max))
         parts = [self.top.take(np.zeros(above, np.intp))]
         if self.penalty.unpenalised.size and self.top.sizes[0] > limit:

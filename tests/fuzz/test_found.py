@@ -14,6 +14,12 @@ FOUND = {
     "rounding_floor_poisson": ("enet_path", 503),
     "rounding_floor_gaussian": ("enet_path", 1122),
     "rounding_floor_huber": ("enet_path", 641),
+    "deviance_beyond_the_gram_matrix": ("lasso_path", 5951),
+    "rounding_floor_of_well_fitted_classes": ("enet_path", 2078),
+    "rounding_floor_of_each_class": ("lasso_path", 3896),
+    "rounding_floor_of_a_refit": ("relaxed", 5891),
+    "intercepts_that_drift_together": ("enet_path", 6463),
+    "rounding_of_the_callers_intercept": ("lasso_path", 6128),
     "dispersion_of_an_infinite_full_model": ("enet_path", 674),
     "dispersion_with_a_wild_row_of_no_weight": ("enet_path", 852),
 }
@@ -22,3 +28,8 @@ FOUND = {
 @pytest.mark.parametrize("name", FOUND)
 def test_a_problem_that_once_failed_is_verified(name):
     assert run(*FOUND[name])[0] == "verified"
+
+
+@pytest.mark.parametrize("seed", [6306, 6068])
+def test_a_bound_on_the_norm_is_certified_at_the_callers_tol(seed):
+    assert run("lasso_path", seed)[0] in ("verified", "unconverged")
