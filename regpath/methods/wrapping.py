@@ -76,7 +76,8 @@ def degrees_of_freedom(
     """The fact `df` or, with a ridge term, the facts from which a path works it out."""
     free = penalty.is_free(models.picks, models.coefs)
     if penalty.l2_ratio and lambdas.any() and models.picks.size:
-        context.extras.update(shrinkage.keep(problem, models.picks, penalty.ridge(models.picks)))
+        ridge = penalty.ridge(models.picks)
+        context.extras.update(shrinkage.keep(problem, models.picks, ridge, free))
         return {"free": free, "ridge": lambdas / problem.mean_curvatures(*models[:3])}
     if len(models.picks) >= FACTORED and isinstance(problem, RowProblem):
         # Columns that are the same but for sign and scale have the same product with anything.

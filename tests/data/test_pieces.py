@@ -1,0 +1,180 @@
+"""Every function on data that comes in pieces, and what it may hold of that data at once."""
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import regpath as rp
+from regpath.data import chunked, dense, design
+from regpath.diagnostics import collinearity
+from tests.conftest import Huber, assert_same_path, sample
+from tests.data.test_dask import client, synchronous  # noqa: F401
+
+FEW = {"n_lambdas": 3, "lambda_min_ratio": 0.3}
+on_a_cluster = pytest.mark.usefixtures("client")
+in_process = pytest.mark.usefixtures("synchronous")
+
+
+def lazy(array, rows=70):
+    return da.from_array(array, (rows, *array.shape[1:]))
+
+
+@on_a_cluster
+@pytest.mark.parametrize("family", ["binomial", "multinomial"])
+def test_categories_text_labels_and_weights_from_one_frame(family):
+    X, y = sample(family, 120, 2)
+    frame = pd.DataFrame(X, columns=["a", "b"]).assign(
+        kind=pd.Categorical(np.tile(list("qpr"), 40), list("rqp")),
+        y=np.array(["no", "yes", "maybe"])[y.astype(int)],
+        w=np.arange(120) % 4,
+    )
+    parts, names = dd.from_pandas(frame, 2), ["a", "b", "kind"]
+    path, expected = (
+        rp.lasso_path(d[names], d["y"], weights=d["w"], family=family, lambdas=[0.05])
+        for d in (parts, frame)
+    )
+    assert path.feature_names == expected.feature_names
+    assert_allclose(path.predict(parts).compute(), expected.predict(frame), atol=1e-5)
+    assert_array_equal(path.predict(parts, kind="class"), expected.predict(frame, kind="class"))
+    assert_allclose(path.score(parts, parts["y"]), expected.score(frame, frame["y"]), rtol=1e-5)
+
+
+@on_a_cluster
+def test_a_custom_family_reaches_the_workers():
+    class Local(rp.Family):
+        loss, gradient, curvature = (
+            lambda self, y, eta: np.logaddexp(eta - y, y - eta),
+            lambda self, y, eta: np.tanh(eta - y),
+            lambda self, y, eta: 1 - np.tanh(eta - y) ** 2,
+        )
+
+    X, y = sample(n=140, p=3)
+    assert_same_path(*(rp.lasso_path(x, y, family=Local(), lambdas=[0.1]) for x in (lazy(X), X)))
+
+
+@in_process
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "multinomial", "cox", Huber()], ids=str)
+@pytest.mark.parametrize("p", [4, 300])
+def test_unknown_chunk_sizes_and_a_chunk_of_no_weight(family, p):
+    X, y = sample(family if isinstance(family, str) else "gaussian", 150, p)
+    weights, kept = (np.arange(150) >= 50) * 1.5, np.arange(150) % 7 > 0
+    offset = np.cos(np.arange(450.0)).reshape(150, 3)
+    arrays = X, y, weights, offset if family == "multinomial" else offset[:, 0]
+    path, expected = (
+        rp.lasso_path(X, y, weights=weights, offset=offset, family=family, **FEW)
+        for X, y, weights, offset in (
+            [lazy(array, 50)[lazy(kept, 50)] for array in arrays],
+            [array[kept] for array in arrays],
+        )
+    )
+    assert_same_path(path, expected)
+
+
+USES = {
+    "Gram": lambda X, y: rp.Gram.from_data(X, y, weights=y**2).covariance,
+    "vif": lambda X, y: list(rp.vif(X, weights=y**2).values()),
+    "correlation": lambda X, y: rp.correlation(X).values,
+    "polynomial": lambda X, y: rp.polynomial_path(X[:, 0], y, max_degree=3).predict(X[:, 0]),
+    "regress": lambda X, y: rp.regress(X, y).std_errors,
+    "logistic": lambda X, y: rp.regress(X, y > 0, family="binomial").std_errors,
+    "refit": lambda X, y: rp.lasso_path(X, y)[10].refit(X, y).coef,
+    "relax": lambda X, y: rp.lasso_path(X, y > 0, family="binomial", relax=1, **FEW).coefs,
+    "norms": lambda X, y: rp.lasso_path(X, y, l1_norms=[0.5]).coefs,
+    "score": lambda X, y: rp.ridge_path(X, y).score(X, y, metric="mae", weights=y**2),
+    "cp": lambda X, y: rp.enet_path(X, y).criterion("cp"),
+    "gamma aic": lambda X, y: rp.lasso_path(X, y**2, family="gamma", **FEW).criterion("aic"),
+    "empty predict": lambda X, y: rp.lasso_path(X, y)[0].predict(X),
+    "empty score": lambda X, y: rp.lasso_path(X, y)[0].score(X, y),
+    "empty refit": lambda X, y: rp.lasso_path(X, y)[0].refit(X, y).intercept,
+    "empty logistic": lambda X, y: rp.regress(X, y > 0, family="binomial", columns=[]).intercept,
+    "smoother": lambda X, y: rp.RidgeSmoother(X, 0.1).leverage,
+}
+
+
+@on_a_cluster
+@pytest.mark.parametrize("use", USES)
+def test_tall_uses_equal_memory(use):
+    X, y = sample(n=140, p=4)
+    y = y - y.mean()
+    assert_allclose(USES[use](lazy(X), lazy(y, 50)), USES[use](X, y), rtol=1e-5, atol=1e-6)
+
+
+WIDE_USES = {
+    "folds": lambda X, y: rp.cross_validate(rp.lasso_path, X, y, folds=3, **FEW).scores,
+    "l0": lambda X, y: rp.l0_path(X, y, max_size=4).coefs,
+    "logistic l0": lambda X, y: rp.l0_path(X, y > 0, family="binomial", max_size=2).coefs,
+    "stepwise": lambda X, y: rp.stepwise(X, y, criterion="ebic", max_size=3).coefs,
+    "ridge": lambda X, y: rp.ridge_path(X, y, n_lambdas=4).criterion("press"),
+    "logistic ridge": lambda X, y: rp.ridge_path(X, y > 0, family="binomial", lambdas=[1]).df,
+    "elastic net": lambda X, y: rp.enet_path(X, y, **FEW).df,
+}
+
+
+@in_process
+@pytest.mark.parametrize("use", WIDE_USES)
+def test_wide_uses_equal_memory(use):
+    X, y = sample(n=50, p=700)
+    y = y - y.mean()
+    found = WIDE_USES[use](da.from_array(X, (30, 400)), lazy(y))
+    assert_allclose(found, WIDE_USES[use](X, y), rtol=1e-5, atol=1e-6)
+
+
+@pytest.fixture
+def copies(monkeypatch):
+    """The number of entries in each part of X that is gathered or has its rows copied."""
+    sizes = []
+
+    def watch(kind, name):
+        real = getattr(kind, name)
+
+        def watched(self, *rows):
+            sizes.append(self.p * (len(rows[0]) if rows else self.n))
+            return real(self, *rows)
+
+        monkeypatch.setattr(kind, name, watched)
+
+    watch(dense.Dense, "gather")
+    watch(dense.Dense, "rows")
+    watch(chunked.Chunked, "gather")
+    monkeypatch.setattr(collinearity, "BLOCK", 500)
+    monkeypatch.setattr(design, "COPIED", 500)
+    return sizes
+
+
+def mapped(X, folder):
+    np.save(folder / "X.npy", X)
+    return np.load(folder / "X.npy", mmap_mode="r")
+
+
+@in_process
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("kind", ["map", "dask"])
+def test_correlation_never_holds_x_whole(copies, tmp_path, kind, missing):
+    X, _ = sample(n=400, p=5)
+    if missing:
+        X[:150, 1] = X[::3, 2] = np.nan
+    found = rp.correlation(lazy(X) if kind == "dask" else mapped(X, tmp_path))
+    assert_allclose(found.values, pd.DataFrame(X).corr(), atol=1e-12)
+    assert max(copies, default=0) <= 500
+
+
+def test_the_folds_of_a_map_are_summarised_in_pieces(copies, tmp_path):
+    X, y = sample(n=40_000, p=3)
+    cv = rp.cross_validate(rp.lasso_path, mapped(X, tmp_path), y, folds=2, **FEW)
+    assert max(copies) < X.size / 4
+    by_rows = rp.cross_validate(rp.lasso_path, X, y, folds=2, keep=True, **FEW)
+    assert_allclose(cv.scores, by_rows.scores)
+
+
+@pytest.mark.parametrize("family", ["binomial", "multinomial"])
+def test_wide_ridge_keeps_no_copy_of_x_and_has_the_same_df(family):
+    X, y = sample(family, 30, 200)
+    options = {"family": family, "lambdas": [5, 0.5], "weights": np.arange(30) % 5}
+    options |= {"penalty_factor": np.minimum(np.arange(200), 7)}
+    path = rp.ridge_path(X, y, **options)
+    assert max(np.size(kept) for kept in path.context.extras.values()) <= 30**2
+    assert_allclose(path.df, rp.ridge_path(sparse.csc_array(X), y, **options).df, rtol=1e-5)
