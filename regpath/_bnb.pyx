@@ -65,10 +65,10 @@ cdef class LeastSquares(Tree):
     cdef void* make_state(self, Py_ssize_t free) except NULL nogil:
         cdef Py_ssize_t width = padded(free)
         cdef State* state = <State*>self.take(sizeof(State))
-        cdef double* vectors = self.doubles(6 * width)
-        state.gram = Half(self.doubles(free * width), vectors, vectors + width, 0)
-        state.inverse = Half(self.doubles(free * width), vectors + 2 * width, vectors + 3 * width, 0)
-        state.relaxation = Relaxation(vectors + 4 * width, vectors + 5 * width, 0, 0)
+        cdef double* rows = self.doubles(6 * width)
+        state.gram = Half(self.doubles(free * width), rows, rows + width, 0)
+        state.inverse = Half(self.doubles(free * width), rows + 2 * width, rows + 3 * width, 0)
+        state.relaxation = Relaxation(rows + 4 * width, rows + 5 * width, 0, 0)
         return state
 
     cdef inline Shape shape(self, Node* node) noexcept nogil:

@@ -3,6 +3,8 @@ from regpath._objective import Objective
 from regpath._penalty import Penalty
 from regpath._types import Floats, Indices
 
+RUNAWAY: float
+
 class Neighbours(Newton):
     def __init__(
         self,

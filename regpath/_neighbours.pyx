@@ -17,6 +17,11 @@ from regpath._simd cimport simd
 
 import numpy as np
 
+# A norm of standardised coefficients beyond which rounding error could pass any certificate.
+RUNAWAY = 1e10
+cdef double LARGEST_NORM = RUNAWAY
+cdef double GROWTH = 1e3  # of that norm in one step
+
 
 cdef class Neighbours(Newton):
     """`concordance` is M, or 0 if unknown, and `reach` is the largest norm of a row.
@@ -40,6 +45,14 @@ cdef class Neighbours(Newton):
             memcpy(self.frozen_eta, (<ColumnObjective>self.objective).eta,
                    self.objective.n_residuals * 8)
         return Newton.refresh(self)
+
+    cdef int try_step(self) except -1 nogil:
+        """Where the loss is flat a step can be of any length, and land where nothing is exact."""
+        cdef double norm = 0
+        cdef Py_ssize_t i
+        for i in range(self.count):
+            norm += fabs(self.trial[self.live[i]])
+        return norm < min(GROWTH * (1 + self.norm()), LARGEST_NORM) and Newton.try_step(self)
 
     cdef double objective_value(self) noexcept nogil:
         cdef double value = self.value
@@ -79,7 +92,7 @@ cdef class Neighbours(Newton):
         return trace
 
     cdef int finished(self, double kkt) except -1 nogil:
-        cdef double value = self.objective_value(), drift = 0, least
+        cdef double value = self.objective_value(), drift = 0, least, pull
         cdef const double* eta
         cdef Py_ssize_t i
         self.decrement = 0
@@ -95,7 +108,8 @@ cdef class Neighbours(Newton):
         for i in range(self.objective.n_residuals):
             drift = max(drift, fabs(eta[i] - self.frozen_eta[i]))
         least = exp(-self.concordance * drift)
-        if sqrt(self.decrement * self.inverse_diagonal(NULL)) * self.concordance * self.reach <= least:
+        pull = sqrt(self.decrement * self.inverse_diagonal(NULL)) * self.reach
+        if pull * self.concordance <= least:
             self.bound = value - self.decrement / least
         elif drift > 1:
             self.surplus = INFINITY  # a new Hessian will prove more than further steps
@@ -117,7 +131,8 @@ cdef class Neighbours(Newton):
     ) except -1 nogil:
         """Fit the `live` coordinates, starting from the quadratic model at another fit.
 
-        Without a `center`, or if that start is worse than the null model, start from the latter.
+        Without a `center`, or if that start is worse than the null model or leads to no end,
+        as it can from a center at infinity, start from the null model.
         """
         cdef Py_ssize_t i, j
         self.restrict(live, count)
@@ -135,16 +150,20 @@ cdef class Neighbours(Newton):
             for i in range(count):
                 self.b[live[i]] = self.trial[live[i]]
             self.evaluate()
-        if not self.objective_value() <= self.null_value:
-            for i in range(count):
-                self.b[live[i]] = self.null[live[i]]
-            self.frozen = False
-            self.evaluate()
+            if self.objective_value() <= self.null_value and self.norm() < LARGEST_NORM and (
+                self.converge() <= self.penalty.tol
+                or self.bound >= self.cutoff or self.decrement < self.accuracy
+            ):
+                return 0
+        for i in range(count):
+            self.b[live[i]] = self.null[live[i]]
+        self.frozen = False
+        self.evaluate()
         self.converge()
         return 0
 
     def settle(self, const Py_ssize_t[::1] live, double accuracy):
-        """Fit these coordinates and make that the center. Returns the objective, point and gradient."""
+        """Fit these coordinates as the new center. Returns the objective, point and gradient."""
         cdef Py_ssize_t[::1] everything = np.arange(self.size)
         self.cutoff, self.accuracy = INFINITY, accuracy
         with nogil:
@@ -165,7 +184,8 @@ cdef class Neighbours(Newton):
         self.cutoff, self.accuracy = INFINITY, accuracy
         with nogil:
             self.refit(&live[0] if count else NULL, count, self.center, self.center_gradient)
-            value = self.objective_value() - (self.decrement / 2 if self.decrement < accuracy else 0)
+            value = self.objective_value()
+            value -= self.decrement / 2 if self.decrement < accuracy else 0
             for i in range(count):
                 self.leaving[live[i]] = self.center[live[i]] == 0
             self.direct.release(self.leaving)

@@ -21,6 +21,7 @@ import numpy as np
 
 cdef double DEPENDENT = 1e-11  # share of its variance below which a column adds nothing
 cdef double LEAST_GAIN = 1e-11  # of the total sum of squares; less may be rounding error
+cdef double TAINTED = 1e3  # fall in the largest VIF after which the tableau is computed afresh
 
 
 cdef class Tableau(Workspace):
@@ -32,6 +33,7 @@ cdef class Tableau(Workspace):
     cdef object fetch
     cdef const double[::1] cross, variances, ridge
     cdef double total
+    cdef double peak  # the largest VIF since the tableau was empty
     cdef Matrix weights, inverse
     cdef Py_ssize_t* members
     cdef Py_ssize_t* counting
@@ -51,7 +53,7 @@ cdef class Tableau(Workspace):
 
     def clear(self):
         cdef Py_ssize_t j
-        self.size, self.rss = 0, self.total
+        self.size, self.rss, self.peak = 0, self.total, 0
         for j in range(self.p):
             self.g[j], self.d[j] = self.cross[j], self.variances[j] + self.ridge[j]
             self.counting[j] = j
@@ -84,7 +86,9 @@ cdef class Tableau(Workspace):
             new[j] += self.ridge[j]
             for i in range(k):
                 w[i] = -column[self.members[i]]
-            simd.combine(Picked(self.weights.data, self.weights.stride, self.counting, k, p), w, new)
+            simd.combine(
+                Picked(self.weights.data, self.weights.stride, self.counting, k, p), w, new
+            )
             inverse = 1 / max(new[j], self.floor(j))
             step = g[j] * inverse
             self.rss -= step * g[j]
@@ -104,8 +108,25 @@ cdef class Tableau(Workspace):
                 simd.axpy(w[i] * inverse, w, self.inverse_row(i), k + 1)
                 self.b[i] -= w[i] * step
                 g[self.members[i]] = d[self.members[i]] = 0
+            self.peak = max(self.peak, self.inflation())
             self.spend(k * p)
         return True
+
+    cdef double inflation(self) noexcept nogil:
+        cdef double largest = 1
+        cdef Py_ssize_t i
+        for i in range(self.size):
+            largest = max(largest, self.inverse_row(i)[i] * self.height(self.members[i]))
+        return largest
+
+    cdef int cleanse(self) except -1:
+        """Rounding error that came with nearly dependent members must not outlast them."""
+        if self.peak > 100 * TAINTED and self.peak > TAINTED * self.inflation():
+            members = self.order()
+            self.clear()
+            for j in members:
+                self.add(j)
+        return 0
 
     cdef void drop_at(self, Py_ssize_t place) noexcept nogil:
         """The last member takes the place."""
@@ -140,6 +161,7 @@ cdef class Tableau(Workspace):
         for i in range(self.size - 1, self.locked - 1, -1):
             if self.members[i] not in wanted:
                 self.drop_at(i)
+        self.cleanse()
         for i in range(support.shape[0]):
             self.add(support[i])
 
@@ -158,12 +180,13 @@ cdef class Tableau(Workspace):
         for i in range(self.locked, self.size):
             best = i if self.cost(i) < self.cost(best) else best
         self.drop_at(best)
+        self.cleanse()
 
     cdef inline double cost(self, Py_ssize_t i) noexcept nogil:
         return self.b[i] * self.b[i] / self.inverse_row(i)[i]
 
     cdef Py_ssize_t best_partner(self, Py_ssize_t i, double* gain) noexcept nogil:
-        """The column whose swap for member i gains most, if that is over `gain`, which it raises."""
+        """The column whose swap for member i gains most, if more than `gain`, which it raises."""
         cdef const double* w = self.row(i)
         cdef const double* g = self.g
         cdef const double* d = self.d
@@ -231,6 +254,7 @@ cdef class Tableau(Workspace):
                     return False
             j = self.members[place]
             self.drop_at(place)
+        self.cleanse()
         if not self.add(column):
             self.add(j)
         return self.rss < before - 0.5 * gain

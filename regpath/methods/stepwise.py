@@ -169,33 +169,16 @@ def walk(
         supports.append(stepper.tableau.support())
         starts += stepper.start_for_fit()
         size = len(supports[-1])
-        found = [Moves(np.array([-1]), np.array([0]), np.array([stepper.deviance]))]
-        if size > limit or direction != "forward" and judge.criterion:
-            found.append(stepper.drops(kept))
-        if size < limit and direction != "backward":
-            found.append(stepper.adds())
-        moves = Moves(*map(np.concatenate, zip(*found, strict=True)))
-        moves = Moves(
-            *(field[(moves.columns <= 0) | (size + moves.columns <= limit)] for field in moves)
-        )
+        dropping = size > limit or (direction != "forward" and judge.criterion is not None)
+        room = limit - size if direction != "backward" else 0
+        moves = stepper.moves(kept if dropping else None, room)
         keys, shown = judge.rank(moves, size)
-        if size > limit:
-            keys = (
-                np.append(np.inf, keys[1:])
-                if judge.rule or not shown
-                else np.append(np.inf, -shown["p_value"][1:])
-            )
-        order = (
-            np.argpartition(keys, RECORDED)[:RECORDED]
-            if len(keys) > RECORDED
-            else np.arange(len(keys))
-        )
+        if size > limit:  # staying is no option, whatever the tests say
+            keys = np.append(np.inf, (-shown["p_value"] if "p_value" in shown else keys)[1:])
+        order = np.argpartition(keys, min(RECORDED, len(keys) - 1))[:RECORDED]
         order = order[np.lexsort((order, keys[order]))]
-        best = (
-            0
-            if supports[-1].tobytes() in seen or not np.isfinite(keys[order[0]])
-            else int(order[0])
-        )
+        stuck = supports[-1].tobytes() in seen or not keys[order[0]] < np.inf
+        best = 0 if stuck else int(order[0])
         seen.add(supports[-1].tobytes())
         records.append(record(stepper, moves, order, shown, best, judge))
         report(size, limit or problem.p)

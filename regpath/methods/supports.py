@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regpath._neighbours import RUNAWAY
 from regpath._options import whole_number
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
@@ -14,6 +15,7 @@ from regpath.methods.wrapping import convergence, degrees_of_freedom, make_path
 from regpath.results.context import Context
 from regpath.results.path import Path
 from regpath.solvers import unpenalised
+from regpath.solvers.active import make_fitter
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
 
@@ -38,7 +40,7 @@ def membership(supports: Sequence[Indices]) -> tuple[Indices, Mask]:
 def fit_supports(
     problem: Problem, supports: Sequence[Indices], l2: float, starts: Sequence[Floats] = ()
 ) -> tuple[Models, Mask]:
-    """The exact fit on each support. A start holds the intercept, if any, and the support's part."""
+    """The exact fit on each support. A start holds any intercept and the support's part."""
     picks, members = membership(supports)
     guess = None
     if starts:
@@ -47,7 +49,28 @@ def fit_supports(
             starts
         )
         guess = Models.unpack(problem, picks, points, [], [])
-    return unpenalised.Supports(problem, picks, l2).fit(members[:, :, None], guess), members
+    fitter = unpenalised.Supports(problem, picks, l2)
+    models = fitter.fit(members[:, :, None], guess)
+    stalled = ~(models.kkt <= unpenalised.TOL)
+    runaway = np.abs(models.coefs).sum(axis=(1, 2)) > RUNAWAY
+    stalled |= runaway
+    if stalled.any() and not problem.gaussian:
+        eased = along_ridges(fitter, members[stalled, :, None])
+        better = (eased.kkt <= unpenalised.TOL) | runaway[stalled]
+        better |= (eased.values < models.values[stalled]) & (not l2)
+        for field, new in zip(models[1:], eased[1:], strict=True):
+            field[stalled.nonzero()[0][better]] = new[better]
+    return models, members
+
+
+def along_ridges(fitter: unpenalised.Supports, supports: Mask) -> Models:
+    """Fits under ever lighter ridges, which keep Newton's steps from where the loss is linear."""
+    problem, models = fitter.problem, None
+    for ridge in fitter.objective.curvature * 100.0 ** np.arange(1, -6, -1):
+        heavier = unpenalised.Supports(problem, fitter.picks, fitter.l2 + ridge)
+        models = heavier.fit(supports, models)
+    fitter.newton = make_fitter(fitter)
+    return fitter.fit(supports, models)
 
 
 def subset_path(

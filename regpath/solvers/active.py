@@ -51,7 +51,8 @@ class GramColumns:
 def make_tableau(problem: Problem, l2: float = 0, columns: GramColumns | None = None) -> Any:
     """Least squares with no members yet. For another family it only tracks dependence."""
     present = (problem.scaling.factor > 0).astype(float)
-    cross, total = np.zeros(problem.p), 1.0
+    cross: Floats = np.zeros(problem.p)
+    total = 1.0
     if problem.gaussian:
         cross, total = problem.response_products(), problem.response_variance
     ridge = l2 * problem.scaling.units**2
@@ -132,7 +133,7 @@ class LocalModel:
         live = self.live(self.promising())
         hessian, b, g = self.supports.objective.block(live), self.point[live], self.gradient[live]
         cross = hessian @ b - g
-        total = abs(self.rss) + b @ (cross - g)
+        total = abs(self.rss) + float(b @ (cross - g))
         tableau, columns = dense_tableau(hessian, cross, total, self.ridge[live]), live - self.lead
         tableau.load(live.searchsorted(self.live(self.include)))
         tableau.locked = tableau.size
@@ -165,7 +166,9 @@ class LocalModel:
     def shrink(self) -> None:
         tableau, columns = self.quadratic
         b, inverse = tableau.fit()
-        costs = dict(zip(columns[tableau.order()].tolist(), b**2 / inverse.diagonal(), strict=True))
+        with np.errstate(all="ignore"):  # where the loss has gone flat, a drop costs nothing
+            losses = np.nan_to_num(b**2 / inverse.diagonal())
+        costs = dict(zip(columns[tableau.order()].tolist(), losses, strict=True))
         spare = [j for j in self.members.tolist() if j not in self.include]
         self.load(self.changed(min(spare, key=lambda j: costs.get(j, 0))))
 

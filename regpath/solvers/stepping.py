@@ -77,6 +77,17 @@ class Stepper:
         partial.load((self.tableau.gains()[columns] >= 0).nonzero()[0])
         return columns[partial.support()], -partial.rss
 
+    def moves(self, kept: Mask | None, room: int) -> Moves:
+        """To stay; given `kept`, the drops; and the adds of at most `room` columns."""
+        found = [Moves(np.array([-1]), np.array([0]), np.array([self.deviance]))]
+        if kept is not None:
+            found.append(self.drops(kept))
+        if room > 0:
+            found.append(self.adds())
+        terms, columns, deviances = map(np.concatenate, zip(*found, strict=True))
+        allowed = columns <= max(room, 0)
+        return Moves(terms[allowed], columns[allowed], deviances[allowed])
+
     def adds(self) -> Moves:
         gains, counts = self.tableau.gains(), np.ones(self.problem.p, np.intp)
         present = self.present()
