@@ -22,7 +22,8 @@ from regpath.results.path import Path
 from regpath.solvers.models import Models
 from regpath.solvers.subsets import LeastSquaresSubsets, LikelihoodSubsets, Subset
 
-MOST_WIDE = 30  # columns up to which every size is searched by default although p >= n
+REPEATABLE = 1e-9  # relative difference between two fits of one subset
+MOST_WIDE = 30  # columns from which wide data needs a max_size or a time_limit
 
 
 def best_subsets(
@@ -47,7 +48,8 @@ def best_subsets(
     """The best subset of each size, by branch and bound.
 
     `proven` means that no subset of independent columns is better by more than 1e-9 of the null
-    deviance. The options not listed are those of `enet_path`.
+    deviance. A `Gram` holds half the digits of its rows, so nearly dependent columns need
+    the rows for a proof. The options not listed are those of `enet_path`.
 
     Parameters
     ----------
@@ -85,14 +87,19 @@ def best_subsets(
         X, y, family, weights, offset, intercept, standardize, columns, penalised=False
     )
     require_one_predictor(problem, "best_subsets")
-    if problem.p >= max(problem.count, MOST_WIDE) and max_size is None and time_limit is None:
-        raise ValueError(
-            f"With {problem.p} columns and {problem.count} rows, a search of every size would not "
-            "end. Pass a small max_size, such as 4, or use l0_path."
-        )
+    if problem.p >= problem.count:
+        refuse_wide(problem.p, f"{problem.count} rows", max_size, deadline)
     # A long search is worth threads however small its data, but never BLAS's own.
     with running("best_subsets", problem.work + 2.0 ** min(problem.p - 14, 99), n_jobs, progress):
         return solve(problem, max_size, n_best, criterion, l2, include, deadline)
+
+
+def refuse_wide(p: int, rows: str, max_size: int | None, deadline: float) -> None:
+    if p >= MOST_WIDE and max_size is None and deadline == math.inf:
+        raise ValueError(
+            f"With {p} columns and {rows}, a search of every size would not end. "
+            "Pass a small max_size, such as 4, or use l0_path."
+        )
 
 
 def solve(
@@ -107,6 +114,8 @@ def solve(
     forced = problem.find(include, "include")
     largest = size_limit(max_size, problem.p, forced)
     subsets = (LeastSquaresSubsets if problem.gaussian else LikelihoodSubsets)(problem, l2, forced)
+    if subsets.crowded:
+        refuse_wide(problem.p, f"rows of rank {subsets.rank}", max_size, deadline)
     problem, largest = subsets.problem, min(largest, subsets.rank)
     context = make_context(problem, "best_subsets", "sizes", subsets.null_value)
     ranking = None
@@ -127,6 +136,13 @@ def solve(
         models = Models(picks, coefs[:, :, None], zeros, values, zeros[:, 0])
     else:
         models, members = fit_supports(problem, supports, l2)
+        # A proof is for the value that the search reached, which the last fit must reach too.
+        ridges = l2 * np.sum((models.coefs[:, :, 0] * problem.scaling.units[models.picks]) ** 2, 1)
+        values = 2 * models.values + ridges - REPEATABLE * (1 + abs(subsets.null_value))
+        found = [
+            subset._replace(proven=subset.proven and value <= subset.value)
+            for subset, value in zip(found, values, strict=True)
+        ]
     warn_unproven(found)
     return subset_path(
         problem,
@@ -145,7 +161,8 @@ def linear_form(
 ) -> tuple[Floats, Floats]:
     """Slopes and penalties by size that rank mean deviances as the criterion does."""
     sizes, weight = np.arange(largest + 1), problem.weight
-    one, two = (rule.sign * rule(weight * d, sizes + problem.intercept, sizes) for d in (1, 2))
+    unit = rule.context.null_deviance or weight  # any other scale could swamp the penalties
+    one, two = (rule.sign * rule(unit * d, sizes + problem.intercept, sizes) for d in (1, 2))
     count = max(int(np.isfinite(one).sum()), 1)
     if count <= least or not np.isfinite(one[0]):  # nothing can be ranked: the smallest wins
         return np.ones(least + 1), np.zeros(least + 1)
@@ -162,6 +179,7 @@ def warn_unproven(found: list[Subset]) -> None:
     if sizes:
         listed = ", ".join(map(str, sizes)) if len(sizes) < 9 else f"{sizes[0]}, ..., {sizes[-1]}"
         warn(
-            f"The subsets of size {listed} are the best found, but not proven: time ran out, or "
-            "a fit did not converge. See `proven` and `lower_bounds`."
+            f"The subsets of size {listed} are the best found, but not proven: time ran out, "
+            "a fit did not converge, or a Gram has too few digits for its nearly dependent "
+            "columns. See `proven` and `lower_bounds`."
         )

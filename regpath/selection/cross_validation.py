@@ -228,9 +228,9 @@ class Study:
         ours = self.method in PENALISED
         passed = OF_THE_PROBLEM if ours else ("weights", "offset")
         options = {name: value for name, value in options.items() if name not in passed}
-        if self.method is ridge_path and isinstance(self.problem, RowProblem):
-            # From the rows, so that it has its leave-one-out error.
-            path = ridge_path(self.problem, **options)
+        if self.method in (ridge_path, best_subsets) and isinstance(self.problem, RowProblem):
+            # Only the rows give a leave-one-out error, or a proof for nearly dependent columns.
+            path = answer(self.method(self.problem, **options))
         else:
             path = answer(trials.fit(None, options))
         scores, etas = self.cross(trials, path, options, done, total)

@@ -85,9 +85,9 @@ class Search:
 
     def show_gap(self) -> None:
         bounds, cutoffs = self.open_bounds(), self.incumbents.limits()[0]
-        unproven = np.isfinite(bounds) & np.isfinite(cutoffs) & (cutoffs > 0)
-        gap = np.max(1 - bounds[unproven] / cutoffs[unproven], initial=0)
-        report(np.isinf(bounds).sum(), len(bounds), f"sizes proven; gap {gap:.2%}")
+        unproven = (bounds < np.inf) & np.isfinite(cutoffs) & (cutoffs > 0)
+        gap = np.max(1 - np.maximum(bounds[unproven], 0) / cutoffs[unproven], initial=0)
+        report(np.sum(bounds == np.inf), len(bounds), f"sizes proven; gap {gap:.2%}")
 
 
 def advance(tree: Any) -> Any:

@@ -16,7 +16,7 @@ from regpath._qr import Root
 from regpath._runtime import require_memory
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
-from regpath.data.problem import Problem
+from regpath.data.problem import GramProblem, Problem
 from regpath.solvers.active import dense_tableau, lock, make_fitter, row_reach
 from regpath.solvers.exact import TREES, Search, Task
 from regpath.solvers.sweeps import Sweeps
@@ -27,6 +27,8 @@ LeastSquares = vectorised("_bnb").LeastSquares
 
 TOLERANCE = 4e-10  # of the null deviance; with the trees' slack, within the promised 1e-9
 DEPENDENT = 1e-10  # share of its norm below which least squares finds nothing new in a column
+VANISHED = 1e-13  # what is left of a column that depends exactly on others
+SURPLUS = 5  # columns beyond the rank, from which it pays to treat the data as wide
 WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
 TREE_MEMORY = 2**31  # bytes that all the trees together should keep to
 
@@ -35,6 +37,7 @@ class Subset(NamedTuple):
     support: Indices
     rank: int  # among those of its size, or of the criterion
     proven: bool
+    value: float
     bound: float
 
 
@@ -44,18 +47,25 @@ class Subsets(ABC):
     problem: Problem
     null_value: float
     floor = 0.0  # a bound on every subset
+    faithful = True  # whether the root has the data's inner products, as a proof needs
 
     def __init__(self, root: Floats, l2: float, include: Indices, dependent: float) -> None:
         self.include, self.l2, self.data = include, l2, root
         p = self.problem.p
         if l2:
             ridge = np.sqrt(l2) * self.problem.scaling.units
-            root = np.linalg.qr(np.vstack([root, np.eye(p, p + 1) * ridge[:, None]]), mode="r")
+            stacked = np.vstack([root, np.eye(p, p + 1) * ridge[:, None]])
+            root = scipy.linalg.qr(stacked, mode="r")[0][: p + 1]
+        pivots, self.crowded = np.abs(root.diagonal()[:p]), False
+        if p and (len(pivots) < p or pivots.min() < 1e-4):
+            basis, upper, _ = scipy.linalg.qr(root[:, :p], mode="economic", pivoting=True)
+            pivots = np.abs(upper.diagonal())
+            span = np.count_nonzero(pivots > VANISHED)
+            self.crowded = is_crowded(upper[:span])
+            if self.crowded:
+                root = within(basis[:, :span], root)
         self.matrix = np.asfortranarray(root)
         self.root = Root(self.matrix, dependent)
-        pivots = np.abs(root.diagonal()[:p])
-        if p and (len(pivots) < p or pivots.min() < 1e-4):
-            pivots = np.abs(scipy.linalg.qr(root[:, :p], mode="r", pivoting=True)[0].diagonal())
         self.rank = max(int(np.count_nonzero(pivots > dependent)), len(include))
 
     @abstractmethod
@@ -103,7 +113,7 @@ class Subsets(ABC):
         free = self.distinct() if n_best == 1 else np.setdiff1d(np.arange(p), self.include)
         ranges = self.size_ranges(least, largest)
         tasks = [Task(self.include, free, low, high, self.floor) for low, high in ranges]
-        search.run(tasks, deadline, int(np.clip(TREE_MEMORY / (tree_bytes + 1), 1, TREES)))
+        search.run(tasks, deadline, int(min(TREE_MEMORY / (tree_bytes + 1), TREES)))
         return self.winners(incumbents.found, search.open_bounds(), n_best, ranking)
 
     def winners(
@@ -113,32 +123,29 @@ class Subsets(ABC):
         best = np.full(len(bounds), np.inf)
         for value, support in found:
             best[len(support)] = min(best[len(support)], value)
-        lowest = np.minimum(best, bounds)
+        bounds = bounds if self.faithful else np.zeros(len(bounds))
+        lowest, closed = np.maximum(np.minimum(best, bounds), 0), bounds == np.inf
         if ranking is None:
             if not self.l2:  # more columns never fit worse, so a larger size's bound serves too
-                lowest = np.minimum(
-                    best, np.maximum.accumulate(np.nan_to_num(lowest, posinf=0)[::-1])[::-1]
-                )
+                larger = np.maximum.accumulate(np.nan_to_num(lowest, posinf=0)[::-1])[::-1]
+                lowest = np.minimum(np.maximum(best, 0), larger)
             groups = [[f for f in found if len(f[1]) == size] for size in range(len(bounds))]
             groups = [sorted(group, key=lambda f: f[0]) for group in groups]
-            proven = np.isinf(bounds)
+            proven = closed
         else:
             slopes, penalties = ranking
             noise = TOLERANCE * 2 * abs(self.null_value)
-            groups = [
-                sorted(
-                    found,
-                    key=lambda f: (
-                        slopes[len(f[1])] * max(f[0], noise) + penalties[len(f[1])],
-                        len(f[1]),
-                    ),
-                )
-            ]
-            proven = np.full(len(bounds), np.isinf(bounds).all())
+
+            def score(subset: tuple[float, Indices]) -> tuple[float, int]:
+                size = len(subset[1])
+                return slopes[size] * max(subset[0], noise) + penalties[size], size
+
+            groups = [sorted(found, key=score)]
+            proven = np.full(len(bounds), closed.all())
         return [
-            Subset(support, rank, bool(proven[len(support)]), float(lowest[len(support)]))
+            Subset(support, rank, bool(proven[len(support)]), value, float(lowest[len(support)]))
             for group in groups
-            for rank, (_, support) in enumerate(group[:n_best])
+            for rank, (value, support) in enumerate(group[:n_best])
         ]
 
 
@@ -152,7 +159,13 @@ class LeastSquaresSubsets(Subsets):
         self.problem, self.null_value = problem, problem.response_variance / 2
         super().__init__(square_root(problem) if root is None else root, l2, include, DEPENDENT)
         self.products = self.matrix.T @ self.matrix
-        if len(self.matrix) > problem.p and not self.matrix[-1, :-1].any():
+        if isinstance(problem, GramProblem):  # its root drops what little is new in a column
+            total = problem.response_variance
+            lost = np.abs(self.products[-1] - np.append(problem.response_products(), total))
+            self.faithful = bool(
+                (lost[:-1] <= DEPENDENT * total**0.5).all() and lost[-1] <= TOLERANCE * total
+            )
+        if not self.matrix[-1, :-1].any():
             self.floor = self.matrix[-1, -1] ** 2 - 1e-10 * self.null_value
         self.diagonal = self.rank == problem.p and suits_diagonal(self.products[:-1, :-1])
 
@@ -175,6 +188,25 @@ class LeastSquaresSubsets(Subsets):
         return np.einsum("ij,ij->i", residuals, residuals) / 2
 
 
+def is_crowded(upper: Floats) -> bool:
+    """Whether the columns of a pivoted factor are dependent for want of distinct rows.
+
+    Each surplus column then needs nearly all the others, so no branch can remove the dependence.
+    """
+    rank, p = upper.shape
+    if not 0 < rank <= p - SURPLUS:
+        return False
+    needs = np.abs(scipy.linalg.solve_triangular(upper[:, :rank], upper[:, rank:])) > 1e-8
+    return bool(np.count_nonzero(needs.mean(axis=0) > 0.9) >= SURPLUS)
+
+
+def within(basis: Floats, root: Floats) -> Floats:
+    """The same inner products in the fewest rows, given a basis of the columns' span."""
+    top, last = basis.T @ root, np.zeros(root.shape[1])
+    last[-1] = np.linalg.norm(root[:, -1] - basis @ top[:, -1])
+    return np.vstack([top, last])
+
+
 def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
     """The Cholesky factor of the products of [X, y], if it is as good as a QR factor."""
     upper, failed = lapack.dpotrf(gram) if gram.size else (gram, True)
@@ -183,7 +215,7 @@ def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
     root = np.zeros((len(gram) + 1, len(gram) + 1))
     root[:-1, :-1], root[:-1, -1] = upper, cross @ inverse
     rss = total - root[:-1, -1] @ root[:-1, -1]
-    root[-1, -1] = np.sqrt(max(rss, 0))
+    root[-1, -1] = max(float(rss), 0) ** 0.5
     return root if rss > 1e-6 * total else None
 
 
@@ -197,7 +229,7 @@ def suits_diagonal(gram: Floats) -> bool:
         return False
     inverse = np.linalg.pinv(gram, hermitian=True)
     scales = np.sqrt(np.abs(inverse.diagonal()))
-    spread = np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1]
+    spread = float(np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1])
     return bool(len(gram) >= 44 + 13 * np.log(spread) + 3 * max(spread - 6, 0))
 
 
@@ -227,5 +259,5 @@ class LikelihoodSubsets(Subsets):
                 hessian[1:, 1:] - np.outer(weights, hessian[0, 1:]),
                 cross[1:] - weights * cross[0],
             )
-        total = 2 * abs(self.null_value) + abs(b[lead:] @ cross)
+        total = 2 * abs(self.null_value) + abs(float(b[lead:] @ cross))
         return dense_tableau(hessian, cross, total, self.l2 * problem.scaling.units**2)
