@@ -5,10 +5,9 @@ uphill or raises the objective, and it finds its own step length by backtracking
 """
 
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.string cimport memcpy
 
 from regpath._objective cimport Objective
-from regpath._penalty cimport Penalty, proximal
+from regpath._penalty cimport Penalty, Term, proximal
 from regpath._workspace cimport Workspace
 
 import numpy as np
@@ -37,10 +36,11 @@ cdef class Rule(Workspace):
         return proximal(self.penalty.terms + j, target, 1 / step)
 
     cdef double value(self, const double* b) noexcept nogil:
+        cdef const Term* terms = self.penalty.terms
         cdef double total = 0
         cdef Py_ssize_t j
         for j in range(self.size):
-            total += fabs(b[j]) * (self.penalty.terms[j].l1 + self.penalty.terms[j].l2 * fabs(b[j]) / 2)
+            total += fabs(b[j]) * (terms[j].l1 + terms[j].l2 * fabs(b[j]) / 2)
         return total
 
     cdef double certificate(
@@ -112,7 +112,9 @@ cdef class ProximalGradient(Workspace):
         return Point(self.doubles(self.rule.size), self.doubles(self.rule.size), 0)
 
     cdef int evaluate(self, Point* point) except -1 nogil:
-        point.value = self.objective.evaluate(point.b, self.rule.live, self.rule.size, point.gradient)
+        point.value = self.objective.evaluate(
+            point.b, self.rule.live, self.rule.size, point.gradient
+        )
         return 0
 
     cdef int look_ahead(self, double momentum) except -1 nogil:
@@ -164,7 +166,8 @@ cdef class ProximalGradient(Workspace):
         cdef bint record = history is not None
         with nogil:
             self.rule.penalty.set_lambda(lam, self.rule.live, size)
-            memcpy(self.current.b, &start[0], size * 8)
+            for j in range(size):
+                self.current.b[j] = start[j]
             self.evaluate(&self.current)
             level = self.current.value + self.rule.value(self.current.b)
             if not self.rule.convex:  # the fixed points depend on the step, so it only shortens
@@ -207,4 +210,5 @@ cdef class ProximalGradient(Workspace):
                 run = run + 1 if self.accelerate and not self.points_uphill() else 0
                 self.previous, self.current, self.trial = self.current, self.trial, self.previous
                 level = new
-        return np.array(<double[:size]>self.current.b), self.current.value, kkt
+        point = np.array(<double[:size]>self.current.b) if size else np.empty(0)
+        return point, self.current.value, kkt

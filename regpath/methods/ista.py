@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -101,8 +101,8 @@ class Ista:
         self.problem = problem
         self.kind, self.tol, self.picks = kind, tol, np.arange(problem.p)
         self.penalty = ElasticNet(problem, float(kind != "l2"), float(kind == "l2"))
-        objective = OperatorLoss(problem).objective() if self.implicit else None  # type: ignore[arg-type]
-        self.start = Supports(problem, self.picks, objective=objective)
+        products = OperatorLoss(cast(RowProblem, problem)).objective() if self.implicit else None
+        self.start = Supports(problem, self.picks, objective=products)
         objective = self.start.objective
 
         # A caller's step is for the penalised coefficients; ours may use the kernels' equal norms.
@@ -127,10 +127,11 @@ class Ista:
 
     def along(self, grid: Grid, warm_start: WarmStart | None, history: bool) -> Path:
         problem, lambdas = self.problem, grid.falling(self.ends)
-        point = self.start.null.copy()
+        point: Floats = self.start.null.copy()
         if warm_start is not None:
             point[problem.lead :] = starting_coefs(problem, warm_start, lambdas[0])[:, 0]
-        parts, objectives, spans = [], [], []  # type: ignore[var-annotated]
+        objectives: list[float] = []
+        parts, spans = [], []
         for lam in lambdas:
             before = len(objectives)
             point, value, kkt = self.kernel.solve(lam, point, objectives if history else None)

@@ -175,7 +175,8 @@ def likelihood(problem: Problem, supports: unpenalised.Supports) -> tuple[Models
             supports.residual(models.point(0, kept, problem.lead)).reshape(problem.width, -1).T
         )
         residuals = -gradient / (problem.weights + (problem.weights == 0))[:, None]
-        fitted = family.mean(eta.reshape(problem.width, -1).T)
+        with np.errstate(over="ignore"):  # a fit that is not finite has been warned of
+            fitted = family.mean(eta.reshape(problem.width, -1).T)
         several = slice(None) if problem.width > 1 else 0
         facts |= {"fitted": fitted[:, several], "residuals": residuals[:, several]}
     point = models.point(0, kept, problem.lead)
@@ -188,6 +189,9 @@ def weighted_least_squares(
 ) -> tuple[Floats, dict]:
     """The covariance and diagnostics of the last step of Fisher scoring."""
     family, y, weights = problem.family, problem.y, problem.weights
+    with np.errstate(over="ignore"):
+        fitted = family.mean(eta)
+    eta = np.where(weights > 0, eta, 0)  # a row that does not count can be predicted anywhere
     information = np.maximum(family.information(y, eta), 1e-300)
     shares = weights * information / problem.weight
     upper = triangle(problem, kept, shares, 0 * eta)[:, :-1]
@@ -195,7 +199,7 @@ def weighted_least_squares(
     loss, gradient, _ = problem.loss().rows(eta)
     deviances = np.maximum(2 * weights * (loss - family.least_loss(y)), 0)
     return inverse @ inverse.T, facts | {
-        "fitted": family.mean(eta),
+        "fitted": fitted,
         "residuals": -np.sign(gradient) * np.sqrt(deviances),
         "pearson": weights * gradient**2 / information,
         "leverage": shares * squared_lengths(problem, kept, inverse),

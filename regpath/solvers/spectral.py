@@ -75,7 +75,7 @@ class Spectrum(ABC):
         noise = 8 * EPS * (self.problem.response_variance**0.5 + magnitudes.sum(axis=1)) + 1e-300
         weights = np.maximum(penalty.factor, penalty.smallest) * penalty.units
         if violations.shape[1] < len(weights):
-            weights = weights[~penalty.barred].min(initial=np.inf, keepdims=True)
+            weights = weights[~penalty.barred].min(initial=weights.max(), keepdims=True)
         divisors = np.maximum(np.outer(sizes, weights), noise[:, None] / tol)
         kkt = (violations / divisors).max(axis=1, initial=0)
         picks = (~penalty.barred).nonzero()[0]
