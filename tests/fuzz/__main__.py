@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections import Counter
 
+from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
 from tests.fuzz.checkers import CHECKERS, run
 
 PATIENCE = 60  # seconds after which one problem counts as a hang

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
 from tests.fuzz.checkers import CHECKERS, run
 
 
