@@ -69,6 +69,7 @@ class Local(threading.local):
     run: Run | None = None
     nested = False  # inside another call's work, which owns the bar and the warning
     worker = False
+    held: list[str] | None = None  # warnings that a later call will raise
 
 
 _local = Local()
@@ -123,6 +124,7 @@ def running(
     progress: bool | None = None,
     *,
     threaded_blas: bool = False,
+    notes: Iterable[str] = (),
 ) -> Iterator[None]:
     """Surround a public call whose `work` is about that many entries of X.
 
@@ -141,6 +143,7 @@ def running(
         return
 
     run = Run(label, 1 if threaded_blas else threads, progress)
+    run.notes += notes
     limited = work >= SMALL or threads > 1
     if limited:
         _blas.acquire(threads if threaded_blas else 1)
@@ -152,8 +155,20 @@ def running(
         if limited:
             _blas.release()
         run.close()
-    if run.notes:
+    if _local.held is not None:
+        _local.held += run.notes
+    elif run.notes:
         warnings.warn(" ".join(dict.fromkeys(run.notes)), ConvergenceWarning, callers_level())
+
+
+@contextmanager
+def one_warning() -> Iterator[list[str]]:
+    """Hold back the warnings of the calls inside, as `notes` for a call that follows."""
+    before, _local.held = _local.held, []
+    try:
+        yield _local.held
+    finally:
+        _local.held = before
 
 
 def callers_level() -> int:

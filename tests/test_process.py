@@ -192,7 +192,7 @@ TOO_LARGE = {
     "ridge models": lambda: rp.ridge_path(*sample(n=5, p=10**5), n_lambdas=10**6),
     "n_best": lambda: rp.best_subsets(*sample(p=60), n_best=10**12),
     "loo": lambda: rp.cross_validate(
-        rp.lasso_path, *sample(n=200_000, p=2), folds="loo", lambdas=np.linspace(9, 10, 200_000)
+        rp.lasso_path, *sample(n=20_000, p=2), folds="loo", lambdas=np.full(10**6, 9.0)
     ),
     "working set": lambda: rp.lasso_path(*huge(10**6, 10**6), family="binomial"),
     "Gram": lambda: rp.Gram.from_data(*huge(10, 10**6)),
