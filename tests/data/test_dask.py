@@ -23,7 +23,8 @@ chunkings = pytest.mark.parametrize("chunks", CHUNKS.values(), ids=CHUNKS)
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    options["scheduler_kwargs"] = {"dashboard": False}
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "3s"}),
         LocalCluster(2, threads_per_worker=1, **options) as cluster,
