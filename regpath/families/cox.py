@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from regpath import _cox
+from regpath._cox import PartialLikelihood
 from regpath._options import one_of
 from regpath._types import Floats, Indices
 from regpath._vectors import as_array, check_rows, labels, numbers, reject
@@ -143,11 +143,11 @@ class Cox(Compiled):
     def terms(self, sets: RiskSets) -> Indices:
         return sets.failures if self.ties == "efron" else np.ones_like(sets.failures)
 
-    def kernel(self, y: Survival, weights: Floats, width: int = 1) -> _cox.PartialLikelihood:
+    def kernel(self, y: Survival, weights: Floats, width: int = 1) -> PartialLikelihood:
         sets = risk_sets(y, weights)
         terms = self.terms(sets)
         linked = (np.diff(sets.strata, append=-1) == 0).astype(float)
-        return _cox.PartialLikelihood(
+        return PartialLikelihood(
             weights, y.event, sets.last, sets.entry, terms, sets.failed_weight / terms, linked
         )
 

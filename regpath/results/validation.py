@@ -99,6 +99,7 @@ class CrossValidation(Result):
     def of(cls, outcomes: Sequence[Any], winner: int, metric: str, sign: int) -> CrossValidation:
         """From each setting's options, path, scores, fold weights and predictions."""
         listing: dict[str, list[Any]] = {}
+        columns: dict[str, Any]
         for options, path, scores, weights, _ in outcomes:
             columns = {name: [plain(value)] * len(path) for name, value in options.items()}
             columns |= keys(path) | dict(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regpath._newton import Newton
+from regpath._objective import ColumnObjective
 from regpath._runtime import report, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
@@ -229,7 +230,9 @@ class ConvexSolver:
         places = np.concatenate([reused, added])
         self.held = np.concatenate([self.held, added])
         self.held[places] = picks
-        slots, storage = problem.lead + places, self.newton.objective.columns
+        objective = self.newton.objective
+        assert isinstance(objective, ColumnObjective)
+        slots, storage = problem.lead + places, objective.columns
         self.newton.release(slots[: len(reused)])
         self.rows.load(storage, slots, picks)
         self.newton.penalty.load(slots, self.penalty.table[:, picks])

@@ -33,7 +33,7 @@ class Supports:
         penalty = penalty or ElasticNet(problem, 0, 1)
         self.newton = Newton(self.objective, penalty.kernel(picks, self.objective.slots, TOL))
         self.leading = np.arange(problem.lead * problem.width)
-        self.null = np.zeros(self.objective.slots * problem.width)
+        self.null: Floats = np.zeros(self.objective.slots * problem.width)
         self.null[self.leading] = problem.start()
         self.null, _, _, self.null_value, _ = self.newton.fit(0, self.null, self.leading)
 
