@@ -7,6 +7,9 @@ cdef class ProductQuadratic(Quadratic):
     cdef double* inverse_diagonal
     cdef double* violation
     cdef double* direction
+    cdef double* preconditioned
+    cdef double* movable  # `inverse_diagonal`, but 0 for a coordinate that rests at a kink
+    cdef Py_ssize_t short  # the leading coordinates, whose columns are swept
     cdef double* image
     cdef double* curved
     cdef double* excess
@@ -14,5 +17,6 @@ cdef class ProductQuadratic(Quadratic):
     cdef Py_ssize_t limit  # iterations after which it gives up
 
     cdef double curve(self) noexcept nogil
+    cdef void precondition(self) noexcept nogil
     cdef double choose_direction(self, double accuracy, double* norm) noexcept nogil
     cdef void line_search(self, double descent) noexcept nogil

@@ -8,7 +8,7 @@ run on through both.
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from regpath._columns cimport Rows
+from regpath._columns cimport SHORT, Rows, Sweep
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
 
@@ -25,6 +25,7 @@ cdef class ProductQuadratic(Quadratic):
         self.source = objective
         self.inverse_diagonal, self.violation = self.doubles(size), self.doubles(size)
         self.direction, self.excess = self.doubles(size), self.doubles(size)
+        self.preconditioned, self.movable = self.doubles(size), self.doubles(size)
         self.clipped = self.indices(size)
         self.image = self.doubles(objective.n_residuals)
         self.curved = self.doubles(objective.n_residuals)
@@ -43,7 +44,7 @@ cdef class ProductQuadratic(Quadratic):
         for i in range(count):
             self.coordinates[starts[lengths[i]]] = coordinates[i]
             starts[lengths[i]] += 1
-        self.count = count
+        self.count, self.short = count, 0 if self.source.columns.dense else starts[SHORT]
         for i in range(count):
             lengths[i] = self.coordinates[i] // self.source.width
         return self.source.columns.pack(lengths, count)
@@ -60,36 +61,59 @@ cdef class ProductQuadratic(Quadratic):
         self.curve()
         self.source.project(self.coordinates, self.count, self.curved, rows, self.gradient)
 
+    cdef void precondition(self) noexcept nogil:
+        """Divide the violations by the diagonal, and sweep the short columns both ways.
+
+        Short columns that share a row are what makes a sparse Hessian ill-conditioned.
+        """
+        cdef Py_ssize_t n = self.source.loss.n, used, i, k
+        cdef double* z = self.step
+        cdef bint backward
+        cdef Sweep sweep
+        simd.scale(self.movable, self.violation, self.preconditioned, self.count)
+        for k in range(self.source.width if self.short else 0):
+            used = self.source.pick(self.coordinates, self.short, k)
+            for i in range(used):
+                z[i] = self.preconditioned[self.source.places[i]]
+                self.excess[i] = self.movable[self.source.places[i]] * self.source.scale
+            sweep = Sweep(self.source.loss.curvature + k * n, self.excess, self.image)
+            for backward in range(2):
+                memset(self.image, 0, n * 8)
+                self.source.columns.sweep(self.source.picked, used, sweep, backward, z)
+            for i in range(used):
+                self.preconditioned[self.source.places[i]] = z[i]
+
     cdef double choose_direction(self, double accuracy, double* norm) noexcept nogil:
         """Update `direction` and return the slope along it: 0 once nothing violates.
 
         `norm` carries the preconditioned squared norm of the violations between calls.
         """
-        cdef double previous = norm[0], squares = 0, overlap = 0, descent = 0, worst = 0
-        cdef double beta, new, d
+        cdef double previous = norm[0], worst = 0, overlap, descent, beta, new, d
+        cdef double* z = self.preconditioned
         cdef Term* term
         cdef Py_ssize_t j
         for j in range(self.count):
             term = self.terms + j
-            new = slope(term, self.b[j], self.gradient[j])
+            new = self.violation[j] = slope(term, self.b[j], self.gradient[j])
             worst = max(worst, fabs(new) - accuracy * term.tolerance)
-            squares += new * new * self.inverse_diagonal[j]
-            overlap += new * self.violation[j] * self.inverse_diagonal[j]
-            self.violation[j] = new
-        norm[0] = squares
+            self.movable[j] = self.inverse_diagonal[j] if new else 0.0
         if not worst > 0:
             return 0
-        beta = max((squares - overlap) / previous, 0.0)
+        overlap = simd.dot(self.violation, z, self.count)
+        self.precondition()
+        norm[0] = simd.dot(self.violation, z, self.count)
+        beta = max((norm[0] - overlap) / previous, 0.0)
         while True:
             for j in range(self.count):
-                d = -self.violation[j] * self.inverse_diagonal[j]
                 if is_free(self.terms + j, self.b[j]):
-                    d += beta * self.direction[j]
+                    d = beta * self.direction[j] - z[j]
+                else:
+                    d = -z[j] if z[j] * self.violation[j] > 0 else 0.0
                 self.direction[j] = d
-                descent += d * self.violation[j]
+            descent = simd.dot(self.direction, self.violation, self.count)
             if descent < 0 or beta == 0:
                 return descent
-            beta = descent = 0
+            beta = 0
 
     cdef void line_search(self, double descent) noexcept nogil:
         """Step to the minimum along `direction`, clipped to the pieces, and update the gradient."""
@@ -142,7 +166,7 @@ cdef class ProductQuadratic(Quadratic):
         for j in range(self.count):
             diagonal = self.inverse_diagonal[j] + self.terms[j].l2
             self.inverse_diagonal[j] = 1 / max(diagonal, 1e-12 * self.source.curvature, 1e-100)
-            self.direction[j] = self.violation[j] = 0
+            self.direction[j] = self.preconditioned[j] = 0
         for _ in range(self.limit):
             descent = self.choose_direction(accuracy, &norm)
             if not descent < 0:

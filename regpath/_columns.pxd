@@ -1,8 +1,18 @@
 from regpath._workspace cimport Workspace
 
 
+cdef enum:
+    SHORT = 24  # entries up to which a column is swept: fewer iterations against dearer ones
+
+
 cdef struct Rows:
     Py_ssize_t start, count
+
+
+cdef struct Sweep:
+    const double* weights  # by row
+    const double* inverse  # by column: one over its diagonal, or 0 to leave it out
+    double* image  # by row, zero at the start
 
 
 cdef class Columns(Workspace):
@@ -19,6 +29,9 @@ cdef class Columns(Workspace):
     ) noexcept nogil
     cdef void squares(
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out
+    ) noexcept nogil
+    cdef void sweep(
+        self, const Py_ssize_t* slots, Py_ssize_t count, Sweep sweep, bint backward, double* z
     ) noexcept nogil
     cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil
     cdef Py_ssize_t entries(self, Py_ssize_t slot) noexcept nogil

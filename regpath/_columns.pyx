@@ -27,7 +27,15 @@ cdef class Columns(Workspace):
     cdef void squares(
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil:
-        """out = weights' Z[:, slots]^2."""
+        """out = weights' Z[:, slots]^2; for a swept column, at least what it is uncentred."""
+
+    cdef void sweep(
+        self, const Py_ssize_t* slots, Py_ssize_t count, Sweep sweep, bint backward, double* z
+    ) noexcept nogil:
+        """One Gauss-Seidel sweep over the uncentred columns, for storage where that is cheap.
+
+        z[j] -= inverse[j] * sum of (x_j' diag(weights) x_i) z[i] over the i already swept.
+        """
 
     cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         """Prepare for many products with these slots, in this order."""
@@ -135,6 +143,23 @@ cdef class SparseColumns(Columns):
             self.original[slots[i]] = self.stored[slots[i]]
             self.used = max(self.used, slots[i] + 1)
 
+    cdef void sweep(
+        self, const Py_ssize_t* slots, Py_ssize_t count, Sweep sweep, bint backward, double* z
+    ) noexcept nogil:
+        cdef double product, step
+        cdef Stored column
+        cdef Py_ssize_t i, j, row, turn
+        for turn in range(count):
+            j = count - 1 - turn if backward else turn
+            column, product = self.stored[slots[j]], 0
+            for i in range(column.count):
+                product += column.values[i] * sweep.image[column.rows[i]]
+            z[j] -= sweep.inverse[j] * column.factor * product
+            step = z[j] * column.factor
+            for i in range(column.count):
+                row = column.rows[i]
+                sweep.image[row] += step * column.values[i] * sweep.weights[row]
+
     cdef int pack(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t size = 0, j
         cdef Stored* column
@@ -186,16 +211,18 @@ cdef class SparseColumns(Columns):
     cdef void squares(
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil:
-        cdef double whole = vector_sum(weights, self.n), result, x
+        cdef double whole = vector_sum(weights, self.n), plain, first, x
         cdef Stored* column
         cdef Py_ssize_t i, j
         for j in range(count):
             column = self.stored + slots[j]
-            result = whole * column.center * column.center
+            plain = first = 0
             for i in range(column.count):
-                x = column.values[i]
-                result += weights[column.rows[i]] * x * (x - 2 * column.center)
-            out[j] = max(result, 0.0) * column.factor * column.factor
+                x = weights[column.rows[i]] * column.values[i]
+                first += x
+                plain += x * column.values[i]
+            x = plain + column.center * (whole * column.center - 2 * first)
+            out[j] = max(x, plain if column.count <= SHORT else 0.0) * column.factor * column.factor
 
     cdef Py_ssize_t entries(self, Py_ssize_t slot) noexcept nogil:
         return self.stored[slot].count

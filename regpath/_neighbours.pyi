@@ -3,8 +3,6 @@ from regpath._objective import Objective
 from regpath._penalty import Penalty
 from regpath._types import Floats, Indices
 
-RUNAWAY: float
-
 class Neighbours(Newton):
     def __init__(
         self,

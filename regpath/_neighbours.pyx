@@ -17,11 +17,6 @@ from regpath._simd cimport simd
 
 import numpy as np
 
-# A norm of standardised coefficients beyond which rounding error could pass any certificate.
-RUNAWAY = 1e10
-cdef double LARGEST_NORM = RUNAWAY
-cdef double GROWTH = 1e3  # of that norm in one step
-
 
 cdef class Neighbours(Newton):
     """`concordance` is M, or 0 if unknown, and `reach` is the largest norm of a row.
@@ -45,14 +40,6 @@ cdef class Neighbours(Newton):
             memcpy(self.frozen_eta, (<ColumnObjective>self.objective).eta,
                    self.objective.n_residuals * 8)
         return Newton.refresh(self)
-
-    cdef int try_step(self) except -1 nogil:
-        """Where the loss is flat a step can be of any length, and land where nothing is exact."""
-        cdef double norm = 0
-        cdef Py_ssize_t i
-        for i in range(self.count):
-            norm += fabs(self.trial[self.live[i]])
-        return norm < min(GROWTH * (1 + self.norm()), LARGEST_NORM) and Newton.try_step(self)
 
     cdef double objective_value(self) noexcept nogil:
         cdef double value = self.value
@@ -135,6 +122,7 @@ cdef class Neighbours(Newton):
         as it can from a center at infinity, start from the null model.
         """
         cdef Py_ssize_t i, j
+        cdef bint sound
         self.restrict(live, count)
         self.penalty.set_lambda(self.penalty.lam, live, count)
         self.bound, self.value = -INFINITY, INFINITY
@@ -150,7 +138,8 @@ cdef class Neighbours(Newton):
             for i in range(count):
                 self.b[live[i]] = self.trial[live[i]]
             self.evaluate()
-            if self.objective_value() <= self.null_value and self.norm() < LARGEST_NORM and (
+            sound = self.norm() < self.penalty.largest_norm
+            if sound and self.objective_value() <= self.null_value and (
                 self.converge() <= self.penalty.tol
                 or self.bound >= self.cutoff or self.decrement < self.accuracy
             ):

@@ -21,6 +21,7 @@ cdef enum:
     MOST_STALLS = 12  # steps in a row that improve neither the certificate nor the objective
     LARGEST_FACTOR = 8000  # columns; the block and its factor then take a gigabyte
 
+cdef double GROWTH = 1e3  # of the coefficients' norm in one step, where a loss can go flat
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
 cdef double LEAST = 1 / 16.0  # share of the noise bound kept at lambda 0, so that infinite fits end
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
@@ -113,6 +114,13 @@ cdef class Newton(Workspace):
 
     cdef int try_step(self) except -1 nogil:
         """Move to `trial` if that does not raise the objective beyond its rounding error."""
+        cdef double norm = 0
+        cdef Py_ssize_t i
+        for i in range(self.count if self.penalty.largest_norm < INFINITY else 0):
+            norm += fabs(self.trial[self.live[i]])
+        # Where a loss is flat a step can be of any length, and land where nothing is exact.
+        if norm and not norm < min(GROWTH * (1 + self.norm()), self.penalty.largest_norm):
+            return False
         if self.penalty.intercepts > 1:
             center(self.trial, self.penalty.intercepts)
         cdef double value = self.objective.evaluate(

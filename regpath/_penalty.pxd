@@ -65,7 +65,7 @@ cdef class Penalty(Workspace):
     cdef Column* columns
     cdef Term* terms
     cdef Py_ssize_t width, intercepts
-    cdef double lam, l1_ratio, l2_ratio, smallest, tol
+    cdef double lam, l1_ratio, l2_ratio, smallest, tol, largest_norm
     cdef bint floored  # whether rounding error set a tolerance in the last certificate
 
     cdef void set_lambda(self, double lam, const Py_ssize_t* live, Py_ssize_t count) noexcept nogil

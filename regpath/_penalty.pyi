@@ -11,5 +11,6 @@ class Penalty(Workspace):
         l2_ratio: float,
         smallest: float,
         tol: float,
+        largest_norm: float,
     ) -> None: ...
     def load(self, slots: Indices, table: Floats) -> None: ...

@@ -8,16 +8,18 @@ cdef class Penalty(Workspace):
 
     Coordinate slot * width + k belongs to the column in that slot. With an intercept, it has
     slot 0. `smallest` is the least positive factor, by which unpenalised columns are judged.
+    No solver steps beyond an l1 norm of `largest_norm`.
     """
 
     def __init__(
         self, Py_ssize_t slots, Py_ssize_t width, bint intercept, double l1_ratio,
-        double l2_ratio, double smallest, double tol,
+        double l2_ratio, double smallest, double tol, double largest_norm,
     ):
         self.columns = <Column*>self.take(slots * width * sizeof(Column))
         self.terms = <Term*>self.take(slots * width * sizeof(Term))
         self.width, self.intercepts = width, width * intercept
         self.l1_ratio, self.l2_ratio, self.smallest, self.tol = l1_ratio, l2_ratio, smallest, tol
+        self.largest_norm = largest_norm
         for k in range(self.intercepts):
             self.columns[k] = Column(0, 1, -INFINITY, INFINITY)
 

@@ -108,7 +108,8 @@ def add_products(
                     scratch[(p + 1) * stride + i] = root[i]
             else:
                 for i in range(rows):
-                    x, a, value = &X[start + i, 0], &scratch[i * stride], root[i]
+                    x = &X[start + i, 0] if p else <const double*>NULL
+                    a, value = &scratch[i * stride], root[i]
                     for j in range(p):
                         a[j] = (x[j] - shift[j]) * value
                     a[p], a[p + 1] = (y[start + i] - shift[p]) * value, value

@@ -18,12 +18,14 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
-def reject(bad: Mask, name: str, fault: str, values: NDArray[Any] | None = None) -> None:
+def reject(
+    bad: Mask, name: str, fault: str, values: NDArray[Any] | None = None, advice: str = ""
+) -> None:
     """Raise for the first row that is marked bad."""
     if bad.any():
         place = tuple(np.argwhere(np.atleast_1d(bad))[0])
         shown = "" if values is None else f" ({np.atleast_1d(values)[place]})"
-        raise ValueError(f"{name} {fault} in row {place[0]}{shown}.")
+        raise ValueError(f"{name} {fault} in row {place[0]}{shown}. {advice}".strip())
 
 
 def is_missing(value: Any) -> bool:
@@ -49,7 +51,13 @@ def numbers(values: Any, name: str) -> Floats:
     """Finite float64 values, contiguous."""
     array = as_array(values, name)
     floats = np.ascontiguousarray(to_floats(array))
-    reject(~np.isfinite(floats), name, "is missing, infinite or not a number", array)
+    reject(
+        ~np.isfinite(floats),
+        name,
+        "is missing, infinite or not a number",
+        array,
+        "Drop or fill in such rows first.",
+    )
     return floats
 
 

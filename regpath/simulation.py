@@ -124,7 +124,7 @@ def simulate(
     else:
         X, span = _word_counts(rng, n, p, density), min(p, 10 * n_true)
     true = np.linspace(0, span - 1, n_true).round().astype(np.intp)
-    columns = X[:, true] if density is None else X[:, true].toarray()
+    columns = sparse.csc_array(X[:, true]).toarray() if density else X[:, true]
     scales = columns.std(axis=0)
     order = np.arange(n_true)
     values = (-1.0) ** order if signs == "alternating" else np.ones(n_true)

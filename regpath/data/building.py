@@ -48,6 +48,10 @@ def make_problem(
     if y is None:
         raise ValueError("y is missing; only a Gram is passed without one.")
 
+    if isinstance(y, str):
+        raise ValueError(
+            f"y must hold values, not a name: pass X.drop(columns={y!r}) and X[{y!r}]."
+        )
     check_alignment(X, y=y, weights=weights, offset=offset)
     design, schema = read(X, schema, not penalised, operators)
     if columns is not None:

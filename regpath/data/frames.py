@@ -56,7 +56,10 @@ def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDA
 
     absent = [name for name in wanted if name not in keys]
     if absent:
-        raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent[:12]))} of the fit.")
+        raise ValueError(
+            f"X lacks the column(s) {', '.join(map(repr, absent[:12]))} of the fit."
+            + " For one row of a frame, pass X.iloc[[i]]." * (len(keys) == 1)
+        )
     require_memory(8.0 * len(frame) * schema.width, "X with its indicators")
     array = np.zeros((len(frame), schema.width), order="F")
     for source, (_, span) in zip(schema.sources, schema.groups, strict=True):

@@ -27,7 +27,7 @@ class Family:
     free_dispersion: ClassVar[bool] = False
     # Whether the loss can fall for ever along some direction, as it does on separable classes.
     can_diverge: ClassVar[bool] = False
-    # A bound on |third derivative| / curvature, which lets an exact search end fits early; 0 if none.
+    # A bound on |third derivative| / curvature, which lets a search end fits early; or 0.
     concordance: ClassVar[float] = 0
 
     def loss(self, y: Floats, eta: Floats) -> Floats:

@@ -73,7 +73,7 @@ def stepwise(
     --------
     >>> import regpath as rp
     >>> X, y, _ = rp.simulate(500, 30, n_true=3)
-    >>> rp.stepwise(X, y, criterion="bic")[-1].size
+    >>> rp.stepwise(X, y, criterion="ebic")[-1].size
     3
     """
     one_of(direction, "direction", ("forward", "backward", "both"))

@@ -70,7 +70,7 @@ def best_subsets(
     --------
     >>> import regpath as rp
     >>> X, y, _ = rp.simulate(500, 30, n_true=3)
-    >>> fit = rp.best_subsets(X, y).select("bic")
+    >>> fit = rp.best_subsets(X, y).select("ebic")
     >>> fit.size, fit.proven
     (3, True)
     """

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from regpath._neighbours import RUNAWAY
 from regpath._options import whole_number
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
@@ -17,7 +16,7 @@ from regpath.results.path import Path
 from regpath.solvers import unpenalised
 from regpath.solvers.active import make_fitter
 from regpath.solvers.models import Models
-from regpath.solvers.penalty import ElasticNet
+from regpath.solvers.penalty import RUNAWAY, ElasticNet
 
 
 def size_limit(max_size: int | None, default: int, include: Indices) -> int:

@@ -90,7 +90,8 @@ def fit_table(fit: Fit) -> Table:
 
 
 def fit_title(fit: Fit) -> str:
-    facts = [f"{fit.size} of {fit.path.context.candidates} columns"]
+    candidates = fit.path.context.candidates
+    facts = [f"{fit.size}{f' of {candidates}' * (fit.size < candidates)} columns"]
     facts += [f"lambda {fit.lam:.6g}"] if fit.lam is not None else []
     facts += [f"{'RSS' if fit.path.context.gaussian else 'deviance'} {fit.deviance:.6g}"]
     facts += [f"kkt {fit.kkt:.1g}"] if fit.kkt is not None else []

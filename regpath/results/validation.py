@@ -116,7 +116,7 @@ class CrossValidation(Result):
         losses = np.where(np.isnan(losses) | ~path.converged & path.converged.any(), np.inf, losses)
         complexity = path.sizes if path.lambdas is None else -path.lambdas
         best = np.lexsort((complexity, losses))[0]
-        if one_of(rule, "rule", ("min", "1se")) == "min":
+        if one_of(rule, "rule (for a criterion, use cv.path.select)", ("min", "1se")) == "min":
             return int(best)
         return int(np.lexsort((losses, complexity, ~(losses <= losses[best] + self.se[best])))[0])
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regpath._options import flag, whole_number
-from regpath._runtime import parallel, report, require_memory, running
+from regpath._runtime import one_warning, parallel, report, require_memory, running
 from regpath._types import Data, Floats, Indices
 from regpath._vectors import numbers
 from regpath.data.building import make_problem
@@ -108,8 +108,9 @@ def cross_validate(
     study = Study(
         method, X, y, folds, groups, metric, flag(keep, "keep"), whole_number(seed, "seed")
     )
-    work = study.prepare(options | settings[0])
-    with running("cross_validate", work, n_jobs, progress):
+    with one_warning() as notes:
+        work = study.prepare(options | settings[0])
+    with running("cross_validate", work, n_jobs, progress, notes=notes):
         outcomes = [
             study.run(setting, options | setting, number, len(settings))
             for number, setting in enumerate(settings)
@@ -255,6 +256,7 @@ class Study:
     ) -> tuple[Floats, Floats]:
         """Scores (folds, m), and out-of-fold predictors (m, width, n) with no rows unless kept."""
         count, options = len(self.splits), fold_options(options, path)
+        require_memory(32.0 * count * len(path), f"Scoring {count} folds")
         scores = np.empty((count, len(path)))
         shape = len(path), self.problem.width, self.problem.design.n * self.keep
         require_memory(16.0 * math.prod(shape), "Keeping the predictions")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from regpath._cached import cached_property
 from regpath._neighbours import Neighbours
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices

@@ -12,6 +12,9 @@ from regpath.data.problem import Problem
 
 scan = vectorised("_scan")
 
+# A norm of standardised coefficients beyond which rounding error could pass any certificate.
+RUNAWAY = 1e10
+
 Bounds = tuple[PerColumn | None, PerColumn | None]
 
 
@@ -70,6 +73,7 @@ class ElasticNet:
             self.l2_ratio,
             self.smallest,
             tol,
+            RUNAWAY if problem.family.can_diverge else np.inf,
         )
         kernel.load(np.arange(problem.lead, problem.lead + len(picks)), self.table[:, picks])
         return kernel

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 import scipy.linalg
 
-from regpath._runtime import checkpoint, require_memory
+from regpath._runtime import checkpoint, interruptible, require_memory
 from regpath._types import Floats
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
@@ -44,7 +44,9 @@ class Spectrum(ABC):
         """Some rows of the u_k, one vector to a row."""
 
     def decompose(self, matrix: Floats) -> Floats:
-        values, vectors = np.linalg.eigh(matrix) if matrix.size else (matrix[:0].ravel(), matrix)
+        values, vectors = matrix[:0].ravel(), matrix
+        if matrix.size:
+            values, vectors = interruptible(10.0 * len(matrix) ** 3, np.linalg.eigh, matrix)
         kept = values > len(values) * EPS * values.max(initial=0)
         self.eigenvalues = values[kept]
         return vectors[:, kept]
@@ -69,6 +71,7 @@ class Spectrum(ABC):
 
     def models(self, lambdas: Floats, tol: float) -> Models:
         penalty = self.penalty
+        require_memory(32.0 * len(lambdas) * self.problem.p, f"A path of {len(lambdas)} models")
         coefs, values, violations = self.solve(lambdas)
         magnitudes = np.abs(coefs)
         sizes = lambdas * (magnitudes * penalty.units).max(axis=1, initial=0)

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from contextlib import contextmanager
 
 import dask
 import dask.array as da
@@ -21,8 +22,8 @@ CHUNKS = {"rows": (70, -1), "columns": (-1, 7), "both": ((50, 0, 149, 1), 5)}
 chunkings = pytest.mark.parametrize("chunks", CHUNKS.values(), ids=CHUNKS)
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def two_workers():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
     options["scheduler_kwargs"] = {"dashboard": False}
     with (
@@ -30,6 +31,18 @@ def client():
         LocalCluster(2, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def expendable():
+    with two_workers() as client:
         yield client
 
 
@@ -114,12 +127,12 @@ def test_wide_equals_memory(client, family, chunks):
     assert_same_path(path, rp.lasso_path(X, y, **options))
 
 
-def test_losing_a_worker_changes_nothing(client, tmp_path):
+def test_losing_a_worker_changes_nothing(expendable, tmp_path):
     X, y = sample("binomial", 200, 6)
     options = {"family": "binomial", "n_lambdas": 4, "lambda_min_ratio": 0.3}
     lazy = da.from_array(X, 50).persist()
     expected = rp.lasso_path(lazy, y, **options)
-    victim = psutil.Process(next(iter(client.run(os.getpid).values())))
+    victim = psutil.Process(next(iter(expendable.run(os.getpid).values())))
     log = tmp_path / "reads"
 
     def noted(block):
@@ -137,7 +150,6 @@ def test_losing_a_worker_changes_nothing(client, tmp_path):
     path = rp.lasso_path(lazy.map_blocks(noted, meta=X[:0]), y, **options)
     assert not killer.is_alive() and log.stat().st_size > 32
     assert_allclose(path.coefs, expected.coefs, rtol=1e-12)
-    client.wait_for_workers(2)
 
 
 def test_a_frame_from_parquet_equals_pandas(client, tmp_path):
