@@ -12,7 +12,7 @@ from .timing import repeat, show_time, timed
 
 # name: the usual rows and columns, and options
 CALLS = {
-    "lasso_path": (500, 2000, {}),
+    "lasso_path": (500, 2000, {"max_size": 300}),
     "enet_path": (4000, 100, {}),
     "ridge_path": (2000, 100, {}),
     "ista_path": (500, 500, {"n_lambdas": 10, "lambda_min_ratio": 0.1}),
@@ -20,7 +20,7 @@ CALLS = {
     "best_subsets": (2000, 20, {}),
     "stepwise": (2000, 30, {}),
     "regress": (5000, 50, {}),
-    "polynomial_path": (5000, 1, {}),
+    "polynomial_path": (5000, 1, {"max_degree": 4}),
     "cross_validate": (1000, 100, {}),
 }
 FAMILIES = ("gaussian", "binomial", "poisson", "gamma", "cox")

@@ -163,11 +163,16 @@ cdef class GramQuadratic(Quadratic):
         self.factor.retain(self.wanted)
         for entering in range(2):  # newcomers last: they are the likeliest to be deleted
             for j in range(self.count):
-                if self.wanted[j] and not self.factor.row[j] and (self.b[j] == 0) == entering:
+                if self.wanted[j] and not self.factor.row[j] and (
+                    is_free(self.terms + j, self.b[j]) != entering
+                ):
                     self.factor.shift[j] = self.terms[j].l2
                     self.listed[count] = j
                     count += 1
-        return self.factor.append(self.gram.data, self.gram.stride, self.listed, count, False)
+        self.factor.append(self.gram.data, self.gram.stride, self.listed, count, False)
+        for j in range(count):  # the dependent ones wait for the next round
+            self.wanted[self.listed[j]] = self.factor.row[self.listed[j]] > 0
+        return 0
 
     cdef void advance(self, double length) noexcept nogil:
         """Move along `direction`. The members' gradients follow from the system just solved."""
@@ -274,6 +279,7 @@ cdef class GramQuadratic(Quadratic):
                 if largest <= 0.5:
                     return True
                 self.factor.append(self.gram.data, self.gram.stride, &worst, 1, True)
+                self.wanted[worst] = True
             memcpy(self.saved, self.b, count * 8)
             memcpy(self.saved + count, self.gradient, count * 8)
             if self.finish(bold and not settled) and bold and not settled and not self.descended():

@@ -15,6 +15,7 @@ cdef class ProductQuadratic(Quadratic):
     cdef double* excess
     cdef Py_ssize_t* clipped
     cdef Py_ssize_t limit  # iterations after which it gives up
+    cdef Py_ssize_t used  # by the last solve
 
     cdef double curve(self) noexcept nogil
     cdef void precondition(self) noexcept nogil

@@ -8,7 +8,7 @@ run on through both.
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from regpath._columns cimport SHORT, Rows, Sweep
+from regpath._columns cimport Rows, Sweep
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
 
@@ -44,7 +44,7 @@ cdef class ProductQuadratic(Quadratic):
         for i in range(count):
             self.coordinates[starts[lengths[i]]] = coordinates[i]
             starts[lengths[i]] += 1
-        self.count, self.short = count, 0 if self.source.columns.dense else starts[SHORT]
+        self.count, self.short = count, starts[self.source.columns.short]
         for i in range(count):
             lengths[i] = self.coordinates[i] // self.source.width
         return self.source.columns.pack(lengths, count)
@@ -161,13 +161,15 @@ cdef class ProductQuadratic(Quadratic):
     cdef int minimise(self, double accuracy) except -1 nogil:
         cdef double cost = self.source.pass_cost(self.coordinates, self.count)
         cdef double norm = INFINITY, descent, diagonal
-        cdef Py_ssize_t j, _
+        cdef Py_ssize_t j
         self.source.diagonal(self.coordinates, self.count, self.inverse_diagonal)
         for j in range(self.count):
             diagonal = self.inverse_diagonal[j] + self.terms[j].l2
             self.inverse_diagonal[j] = 1 / max(diagonal, 1e-12 * self.source.curvature, 1e-100)
             self.direction[j] = self.preconditioned[j] = 0
-        for _ in range(self.limit):
+        self.used = 0
+        while self.used < self.limit:
+            self.used += 1
             descent = self.choose_direction(accuracy, &norm)
             if not descent < 0:
                 return True

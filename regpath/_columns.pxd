@@ -1,10 +1,6 @@
 from regpath._workspace cimport Workspace
 
 
-cdef enum:
-    SHORT = 24  # entries up to which a column is swept: fewer iterations against dearer ones
-
-
 cdef struct Rows:
     Py_ssize_t start, count
 
@@ -18,6 +14,7 @@ cdef struct Sweep:
 cdef class Columns(Workspace):
     cdef readonly Py_ssize_t n
     cdef bint dense
+    cdef Py_ssize_t short  # the entries up to which a column is worth sweeping
 
     cdef void combine(
         self, const Py_ssize_t* slots, Py_ssize_t count, Rows rows, const double* weights,

@@ -121,6 +121,8 @@ cdef class SparseColumns(Columns):
 
     def __init__(self, Py_ssize_t n, Py_ssize_t slots):
         self.n, self.owners, self.packed, self.used = n, {}, Matrix(), 1
+        # Longer columns cost more to sweep than they save, and sweeps ignore centring.
+        self.short = min(8, n // 100)
         self.original = <Stored*>self.take((slots + 1) * sizeof(Stored))
         self.stored = <Stored*>self.take((slots + 1) * sizeof(Stored))
         # The intercept, unless it is overwritten.
@@ -222,7 +224,7 @@ cdef class SparseColumns(Columns):
                 first += x
                 plain += x * column.values[i]
             x = plain + column.center * (whole * column.center - 2 * first)
-            out[j] = max(x, plain if column.count <= SHORT else 0.0) * column.factor * column.factor
+            out[j] = max(x, plain if column.count <= self.short else 0.0) * column.factor ** 2
 
     cdef Py_ssize_t entries(self, Py_ssize_t slot) noexcept nogil:
         return self.stored[slot].count

@@ -21,6 +21,18 @@ import numpy as np
 cdef double MOST_CANCELLED = 64  # mean ratio of a running sum's peak to what is left of it
 
 
+cdef struct Running:
+    double total, lost
+
+
+cdef inline double advance(Running* running, double decay, double term) noexcept nogil:
+    """total = decay * total + term, keeping what rounding loses, which many times would add up."""
+    cdef double old = running.total * decay
+    running.total = old + term
+    running.lost = running.lost * decay + (term - (running.total - old))
+    return running.total + running.lost
+
+
 cdef class Risks(Workspace):
     """The risk scores at one linear predictor."""
 
@@ -109,7 +121,8 @@ cdef class PartialLikelihood(Loss):
     cdef void gather(self, Risks risks, const double* v) noexcept nogil:
         """Sum risk * v (or the risk alone) over each time's risk set and over its failures."""
         cdef Py_ssize_t i, t
-        cdef double term, running = 0
+        cdef double term
+        cdef Running running = Running(0, 0)
         memset(self.at_risk, 0, (self.times + 1) * 8)
         memset(self.failing, 0, (self.times + 1) * 8)
         for i in range(self.n):
@@ -122,20 +135,17 @@ cdef class PartialLikelihood(Loss):
         for i in range(self.n if self.delayed else 0):
             self.at_risk[self.entry[i]] -= risks.at_entry[i] * (v[i] if v else 1.0)
         for t in range(self.times - 1, -1, -1):
-            running = self.at_risk[t] + running * risks.decay[t]
-            self.at_risk[t] = running
+            self.at_risk[t] = advance(&running, risks.decay[t], self.at_risk[t])
 
     cdef void spread(self, Risks risks, double* out) noexcept nogil:
         """The transpose of `gather`: each row's risk times its share of the times' hazards."""
         cdef Py_ssize_t i, t
-        cdef double running = 0
+        cdef Running running = Running(0, 0)
         if risks.on_tree:
             self.spread_on_tree(risks, out)
             return
         for t in range(self.times):
-            running += self.at_risk[t]
-            self.at_risk[t] = running
-            running *= risks.decay[t]
+            self.at_risk[t] = advance(&running, risks.decay[t - 1] if t else 0.0, self.at_risk[t])
         self.at_risk[self.times] = self.failing[self.times] = 0
         for i in range(self.n):
             t = self.last[i]

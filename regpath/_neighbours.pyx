@@ -31,7 +31,8 @@ cdef class Neighbours(Newton):
         self.center_gradient, self.spare = self.doubles(self.size), self.doubles(self.size)
         self.frozen_eta = self.doubles(self.objective.n_residuals)
         self.penalty.lam, self.null_value = lam, null_value
-        self.concordance, self.reach, self.factoring = concordance, reach, True
+        self.concordance, self.reach = concordance, reach
+        self.iterations = INFINITY  # the bound needs a factor
         for i in range(self.objective.intercept):
             self.null[i] = null[i]
 

@@ -18,8 +18,8 @@ cdef class Newton(Workspace):
     cdef double* gradient
     cdef double* trial
     cdef double* trial_gradient
-    cdef double value, surplus
-    cdef bint frozen, factoring
+    cdef double value, surplus, iterations
+    cdef bint frozen
     cdef double aim
 
     cdef double norm(self) noexcept nogil

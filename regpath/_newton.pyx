@@ -21,6 +21,7 @@ cdef enum:
     MOST_STALLS = 12  # steps in a row that improve neither the certificate nor the objective
     LARGEST_FACTOR = 8000  # columns; the block and its factor then take a gigabyte
 
+cdef double TURNOVER = 0.04  # share of the active columns that change from one lambda to the next
 cdef double GROWTH = 1e3  # of the coefficients' norm in one step, where a loss can go flat
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
 cdef double LEAST = 1 / 16.0  # share of the noise bound kept at lambda 0, so that infinite fits end
@@ -35,6 +36,7 @@ cdef class Newton(Workspace):
 
     def __init__(self, Objective objective, Penalty penalty, double aim=1):
         self.objective, self.penalty, self.aim = objective, penalty, aim
+        self.iterations = 12
         self.size = objective.slots * objective.width
         self.direct = GramQuadratic(objective, penalty)
         self.live, self.listed = self.indices(self.size), self.indices(self.size)
@@ -71,19 +73,28 @@ cdef class Newton(Workspace):
         return 0
 
     cdef bint needs_products(self, Py_ssize_t count) noexcept nogil:
-        """Whether a factor of the listed coordinates would outweigh their columns."""
-        if not self.objective.n_residuals or count < 128:
-            return False
-        return count > LARGEST_FACTOR or not self.factoring and (
-            <double>count * count > self.objective.pass_cost(self.listed, count) * (
-                2.0 if (<ColumnObjective>self.objective).columns.dense else 0.1
-            )
-        )
+        """Whether conjugate gradients would beat a factor on the listed coordinates.
+
+        A factor takes a few solves and updates for each lambda, and now and then starts afresh.
+        Products are expected to take as many iterations as they last did.
+        """
+        if not self.objective.n_residuals or count < 128 or count > LARGEST_FACTOR:
+            return self.objective.n_residuals and count > LARGEST_FACTOR
+        cdef double size = count, factor = size * size * size / 20
+        cdef double hessian = self.objective.hessian_cost(self.listed, count)
+        cdef double direct = 3 * size * size + TURNOVER * (3 * factor + 2 * hessian)
+        if self.penalty.l2_ratio:
+            direct += factor / 2
+        if not self.objective.quadratic:
+            direct += (factor + hessian) / 8
+            direct /= 2
+        return self.iterations * 2 * self.objective.pass_cost(self.listed, count) < direct
 
     cdef int solve_model(self, double kkt) except -1 nogil:
         """Move `trial` to the minimum of the model at `b`; return whether products did it."""
         cdef Py_ssize_t count = 0, i, j
         cdef double excess = kkt / self.penalty.tol, size
+        cdef bint solved
         cdef Term* term
         for i in range(self.count):
             j = self.live[i]
@@ -102,9 +113,12 @@ cdef class Newton(Workspace):
                 size * size * size / (20 * self.objective.pass_cost(self.listed, count))
             )
             self.iterative.cover(self.listed, count)
-            self.factoring = not self.iterative.solve(
+            solved = self.iterative.solve(
                 self.b, self.gradient, self.trial,
                 0.9 if self.objective.quadratic else max(0.9, 0.05 * excess),
+            )
+            self.iterations = 0.7 * self.iterations + 0.3 * self.iterative.used if solved else (
+                max(self.iterations, 4 * self.iterative.used)
             )
             return True
         self.direct.cover(self.listed, count)
@@ -262,15 +276,14 @@ cdef class Newton(Workspace):
         Returns the coefficients, gradient, residual, value and certificate.
         """
         cdef Py_ssize_t size = start.shape[0], i
-        cdef double kkt = INFINITY
+        cdef double kkt
         with nogil:
             self.restrict(&live[0] if live.shape[0] else NULL, live.shape[0])
             self.penalty.set_lambda(lam, self.live, self.count)
             for i in range(self.count):
                 self.b[live[i]] = start[live[i]]
             self.evaluate()
-            if solve:
-                kkt = self.converge()
+            kkt = self.converge() if solve else self.kkt()
         return (
             copy(self.b, size), copy(self.gradient, size),
             copy(self.objective.residual, self.objective.n_residuals), self.value, kkt,
