@@ -1,6 +1,7 @@
 """Data larger than memory. Each probe makes its own data and returns (value, details)."""
 
 import contextlib
+import signal
 import tempfile
 import warnings
 from functools import partial
@@ -85,9 +86,14 @@ def _generated(n):
 
     rng, coef = da.random.default_rng(0), np.zeros(200)
     X = rng.standard_normal((n, 200), chunks=(50_000, 200))
-    coef[::10] = np.resize([1, -1], 20)
+    coef[:20] = np.resize([1, -1], 20)
     noise = rng.standard_normal(n, chunks=50_000)
-    return X, X.map_blocks(np.dot, coef, drop_axis=1, dtype=float) + 2.5 * noise, coef
+    return (
+        X,
+        (X[:, :20] * coef[:20]).sum(axis=1)
+        + 2.5 * noise,
+        coef,
+    )
 
 
 def _cross_validation_seconds(n):
@@ -113,13 +119,13 @@ def dask_growth(_, __):
 
 
 def dask_logistic(_, __):
-    """dask-glm's proximal gradient over regpath, on a million x 100.
+    """dask-glm's quicker l1 solver over regpath, on a million x 100.
 
-    The peer gets regpath's grid and standardised data. It has no warm start. It is cut once it
-    has run ten times as long as regpath or a minute, whichever is more, so the ratio is a bound.
+    The peer has no path: it solves one lambda at a time, from zero. Solving them all would take
+    hours, so it is timed on the middle one, for a minute at most, and that is multiplied out.
     """
     import dask.array as da
-    from dask_glm.algorithms import proximal_grad
+    from dask_glm.algorithms import admm, proximal_grad
     from distributed import wait
 
     X, y, _ = simulate(1_000_000, 100, family="binomial")
@@ -136,17 +142,32 @@ def dask_logistic(_, __):
         np.testing.assert_array_less(
             check(path.coefs[::8], path.intercepts[::8], path.lambdas[::8]), 1e-6
         )
-        spent, solved = 0.0, 0
-        for lam in path.lambdas:
-            for tol in (1e-12, 1e-15):
-                call = partial(
-                    proximal_grad, lazy, labels, "l1", lam * len(y), max_iter=1000, tol=tol
-                )
-                seconds, coef = timed(call)
-                if matched := check(np.asarray(coef), 0.0, lam)[0] < 1e-4:
-                    break
-            spent, solved = spent + seconds, solved + matched
-            if spent > max(10.5 * ours, PEER_LIMIT):
-                break
-    details = f"{solved} of {len(path)} models in {show_time(spent)}, over all in {show_time(ours)}"
-    return spent / ours, details
+        lam, runs = path.lambdas[len(path) // 2], []
+        for solver, tight in (
+            (proximal_grad, {"tol": 1e-12}),
+            (admm, {"abstol": 1e-7, "reltol": 1e-6}),
+        ):
+            settings = {"regularizer": "l1", "lamduh": lam * len(y), "max_iter": 10**4, **tight}
+            try:
+                with _deadline(PEER_LIMIT):
+                    seconds, coef = timed(partial(solver, lazy, labels, **settings))
+                outcome = f"reached {check(np.asarray(coef), 0.0, lam)[0]:.0e} in"
+            except TimeoutError:
+                seconds, outcome = PEER_LIMIT, "was cut at"
+            runs.append((seconds, f"{solver.__name__} {outcome} {show_time(seconds)}"))
+    details = f"on one lambda {' and '.join(text for _, text in runs)}, times {len(path)}; "
+    return len(path) * min(runs)[0] / ours, details + f"regpath solves all in {show_time(ours)}"
+
+
+@contextlib.contextmanager
+def _deadline(seconds):
+    def expire(*_):
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)

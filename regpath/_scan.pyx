@@ -83,13 +83,16 @@ def sample_means(const double[:, :] X, const double[::1] y, const double[::1] we
 
 def add_products(
     const double[:, :] X, const double[::1] y, const double[::1] roots, const double[::1] origin,
-    double[:, ::1] out,
+    double[:, ::1] out, const Py_ssize_t[::1] index=None,
 ):
-    """Add A'A to one triangle of `out`, where A = roots * [X - origin, y, 1]."""
-    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], height = min(n, <Py_ssize_t>GRAM_ROWS)
+    """Add A'A to one triangle of `out`, where A = roots * [X[index] - origin, y, 1]."""
+    cdef const Py_ssize_t* picked = NULL
+    if index is not None:
+        picked = &index[0]
+    cdef Py_ssize_t n = y.shape[0], p = X.shape[1], height = min(n, <Py_ssize_t>GRAM_ROWS)
     cdef Py_ssize_t stride = 8 * ((((height if by_columns(X) else p + 2) + 7) // 8) | 1)
     cdef double[::1] scratch = np.empty(stride * (p + 2 if by_columns(X) else height))
-    cdef Py_ssize_t start = 0, rows, i, j
+    cdef Py_ssize_t start = 0, rows, row, i, j
     cdef const double* x
     cdef const double* root
     cdef const double* shift = &origin[0]
@@ -100,15 +103,21 @@ def add_products(
             rows, root = min(height, n - start), &roots[start]
             if by_columns(X):
                 for j in range(p + 1):
-                    x, a = &X[start, j] if j < p else &y[start], &scratch[j * stride]
-                    value = shift[j]
-                    for i in range(rows):
-                        a[i] = (x[i] - value) * root[i]
+                    x, a, value = &X[0, j] if j < p else &y[0], &scratch[j * stride], shift[j]
+                    if picked != NULL and j < p:
+                        for i in range(rows):
+                            a[i] = (x[picked[start + i]] - value) * root[i]
+                    else:
+                        for i in range(rows):
+                            a[i] = (x[start + i] - value) * root[i]
                 for i in range(rows):
                     scratch[(p + 1) * stride + i] = root[i]
             else:
                 for i in range(rows):
-                    x = &X[start + i, 0] if p else <const double*>NULL
+                    row = picked[start + i] if picked else start + i
+                    for j in range(p // 8 if picked != NULL and i + 2 < rows else 0):
+                        prefetch(&X[picked[start + i + 2], 8 * j])
+                    x = &X[row, 0] if p else <const double*>NULL
                     a, value = &scratch[i * stride], root[i]
                     for j in range(p):
                         a[j] = (x[j] - shift[j]) * value

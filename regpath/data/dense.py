@@ -60,13 +60,14 @@ class Dense(Design):
 
     def block(self, rows: Any, columns: slice) -> Floats:
         """Float64, contiguous along one axis; a view where the array allows."""
-        block = self.array[rows]
-        if self.picks is None:
-            block = block[:, columns]
+        if self.picks is not None and not isinstance(rows, slice):
+            block = self.array[np.ix_(rows, self.picks[columns])]
+        elif self.picks is None:
+            block = self.array[rows][:, columns]
         elif self.by_columns:
-            block = block.T[self.picks[columns]].T
+            block = self.array[rows].T[self.picks[columns]].T
         else:
-            block = block[:, self.picks[columns]]
+            block = self.array[rows][:, self.picks[columns]]
         return block if is_plain(block) else block.astype(float, "F" if self.by_columns else "C")
 
     @property
@@ -115,10 +116,15 @@ class Dense(Design):
             return origin + first, np.where(vanished, np.nan, second - first**2)
 
     def second_moments(self, y: Floats, weights: Floats) -> Moments:
+        return self.moments_at(None, y, weights)
+
+    def moments_at(self, index: Indices | None, y: Floats, weights: Floats) -> Moments:
         require_memory(8.0 * (self.p + 2) ** 2 * (thread_count() + 1), "The Gram matrix")
         counted = weights.nonzero()[0]
         sample = counted[:: len(counted) // SAMPLE + 1]
-        origin = scan.sample_means(self.block(sample, slice(None)), y[sample], weights[sample])
+        block = self.block(sample if index is None else index[sample], slice(None))
+        origin = scan.sample_means(block, y[sample], weights[sample])
+        in_place = index is not None and self.entries == VIEWED
         roots = np.sqrt(weights)
         # A block's arithmetic grows with the square of its width; keep it to a third of a second.
         height = max(min(self.entries // (self.p + 1), 2**33 // (self.p + 1) ** 2), 256)
@@ -129,11 +135,13 @@ class Dense(Design):
             for start in range(part.start, part.stop, height):
                 checkpoint()
                 rows = slice(start, min(start + height, part.stop))
-                block = self.block(rows, slice(None))
-                interruptible(least, scan.add_products, block, y[rows], roots[rows], origin, sums)
+                picked: Any = rows if index is None else index[rows]
+                block = self.array if in_place else self.block(picked, slice(None))
+                arrays = block, y[rows], roots[rows], origin, sums, picked if in_place else None
+                interruptible(least, scan.add_products, *arrays)
             return sums
 
-        sums, *others = parallel(add, spans(self.n, -(-self.n // thread_count())))
+        sums, *others = parallel(add, spans(len(y), -(-len(y) // thread_count())))
         for other in others:
             sums += other
         gap, covariance, faulty = interruptible(least, scan.center_products, sums)

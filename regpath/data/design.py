@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,8 +13,6 @@ from regpath._runtime import parallel
 from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
-
-COPIED = 2**23  # entries of X that are copied at once to summarise some of its rows
 
 
 class Scaling(NamedTuple):
@@ -104,18 +101,17 @@ class Design(ABC):
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         """Put the standardised columns `picks` in `slots`."""
 
+    def moments_at(self, index: Indices, y: Floats, weights: Floats) -> Moments:
+        """The moments of [X[index], y]."""
+        return self.rows(index).second_moments(y, weights)
+
     def moments_of(self, parts: Sequence[Any], y: Floats, weights: Floats) -> list[Moments]:
         """The moments of [X, y] on each of some disjoint sets of rows."""
 
         def summarise(rows: Indices) -> Moments:
             if not weights[rows].any():
                 return Moments(0, 0.0, np.empty(0), np.empty(0), np.empty((0, 0)))
-            if len(rows) == self.n:
-                return self.second_moments(y[rows], weights[rows])
-            if not self.sparse and len(rows) > (height := max(COPIED // (self.p + 1), 8192)):
-                pieces = (summarise(rows[part]) for part in spans(len(rows), height))
-                return reduce(Moments.merge, pieces)
-            return self.rows(rows).second_moments(y[rows], weights[rows])
+            return self.moments_at(rows, y[rows], weights[rows])
 
         try:
             return list(parallel(summarise, parts))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +79,16 @@ def assign(
     folds: Folds, groups: Any, weights: Floats, strata: NDArray[Any] | None, seed: int
 ) -> Indices:
     """Each row's fold. Units, which are groups or else rows, are dealt out stratum by stratum."""
-    n = len(weights)
+    n, rng = len(weights), np.random.default_rng(seed)
+    if (
+        strata is groups is None
+        and isinstance(folds, Integral)
+        and 2 <= int(folds) <= n
+        and weights.all()
+    ):
+        # One stratum of single rows needs no sorting, which matters with millions of them.
+        cards = np.arange(int(folds), dtype=np.min_scalar_type(int(folds)))
+        return rng.permutation(np.tile(cards, n // len(cards) + 1)[:n])
     units = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     if isinstance(folds, str):
         one_of(folds, "folds (unless a count, labels or a splitter)", ["loo"])
@@ -95,9 +105,7 @@ def assign(
     if count > np.count_nonzero(totals):
         what = "rows" if groups is None else "groups"
         raise ValueError(f"folds is {count}, but there are only {np.count_nonzero(totals)} {what}.")
-    keys: list[NDArray[Any]] = [np.random.default_rng(seed).permutation(len(totals))]
-    if strata is None and groups is None and totals.all():  # the same deal, with no sorting
-        return (keys[0] % count).astype(np.min_scalar_type(count))
+    keys: list[NDArray[Any]] = [rng.permutation(len(totals))]
     if strata is not None:
         keys.append(np.bincount(units, strata) / np.bincount(units))
     dealt = np.empty(len(totals), np.intp)

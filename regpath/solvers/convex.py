@@ -75,7 +75,7 @@ class ConvexSolver:
             slots = problem.lead + self.held.searchsorted(penalty.unpenalised)
             fit = self.newton.fit(0, fit[0], np.append(leading, self.coordinates(slots)))
         self.lambda_max = self.begin(fit[0])
-        if fit[4] > tol and 0 < self.lambda_max < math.inf:  # certified where it stands, not at lambda 0
+        if fit[4] > tol and 0 < self.lambda_max < math.inf:  # it stands there, not at lambda 0
             fit = self.newton.fit(self.lambda_max, fit[0], np.arange(len(start)), False)
         self.trail.facts[0, 1] = fit[4]
         self.top = self.models(self.trail)

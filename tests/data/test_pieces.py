@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import regpath as rp
-from regpath.data import chunked, dense, design
+from regpath.data import chunked, dense
 from regpath.diagnostics import collinearity
 from tests.conftest import Huber, assert_same_path, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
@@ -141,7 +141,6 @@ def copies(monkeypatch):
     watch(dense.Dense, "rows")
     watch(chunked.Chunked, "gather")
     monkeypatch.setattr(collinearity, "BLOCK", 500)
-    monkeypatch.setattr(design, "COPIED", 500)
     return sizes
 
 
@@ -162,10 +161,10 @@ def test_correlation_never_holds_x_whole(copies, tmp_path, kind, missing):
     assert max(copies, default=0) <= 500
 
 
-def test_the_folds_of_a_map_are_summarised_in_pieces(copies, tmp_path):
+def test_the_folds_of_a_map_are_summarised_with_no_copy(copies, tmp_path):
     X, y = sample(n=40_000, p=3)
     cv = rp.cross_validate(rp.lasso_path, mapped(X, tmp_path), y, folds=2, **FEW)
-    assert max(copies) < X.size / 4
+    assert not copies
     by_rows = rp.cross_validate(rp.lasso_path, X, y, folds=2, keep=True, **FEW)
     assert_allclose(cv.scores, by_rows.scores)
 
