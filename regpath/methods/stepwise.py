@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of
 from regpath._runtime import report, running
-from regpath._types import Data, Floats, Selection
+from regpath._types import Data, Floats, Mask, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem
 from regpath.data.terms import Terms
 from regpath.families import Family
+from regpath.methods.judging import Judge
 from regpath.methods.supports import fit_supports, size_limit, subset_path
 from regpath.methods.wrapping import make_context
 from regpath.results.context import Context
-from regpath.results.criteria import Criterion
 from regpath.results.path import Path
 from regpath.solvers.stepping import LikelihoodStepper, Moves, Stepper
 
@@ -109,59 +109,13 @@ def stepwise(
         )
 
 
-class Judge:
-    """Ranks the moves from a model, the first of which is to stay."""
-
-    def __init__(self, context: Context, criterion: str | None, p_enter: float, p_remove: float):
-        self.context, self.criterion = context, criterion
-        self.p_enter, self.p_remove = p_enter, p_remove
-        self.rule = None if criterion in ("f", None) else Criterion(str(criterion), context)
-
-    def rank(self, moves: Moves, size: int) -> tuple[Floats, dict[str, Floats]]:
-        """A key that is lowest for the move to take, and the columns to show for it."""
-        sizes = size + moves.columns
-        if self.rule is not None:
-            values = self.rule(moves.deviances, sizes + self.context.intercept, sizes)
-            # A move must gain more than rounding error could.
-            return values + 1e-7 * (moves.columns != 0), {self.rule.name: values}
-        counts = np.maximum(np.abs(moves.columns), 1)
-        rates = (moves.deviances - moves.deviances[0]) / counts
-        if self.criterion is None:
-            return np.where(moves.columns == 0, np.inf, rates), {}
-        statistics, p_values = self.test(moves, np.abs(rates), size)
-        strength = p_values + 1e-300 / (1 + statistics)  # p-values underflow long before F does
-        leaving = (moves.columns < 0) & (p_values > self.p_remove)
-        entering = (moves.columns > 0) & (p_values < self.p_enter)
-        keys = np.select(
-            [leaving, entering, moves.columns == 0], [-p_values, strength, 2], 3 + strength
-        )
-        name = "f" if self.context.family.free_dispersion else "lr"
-        return np.nan_to_num(keys, nan=5), {name: statistics, "p_value": p_values}
-
-    def test(self, moves: Moves, rates: Floats, size: int) -> tuple[Floats, Floats]:
-        from scipy import special
-
-        counts = np.where(moves.columns == 0, np.nan, np.abs(moves.columns))
-        if not self.context.family.free_dispersion:
-            return rates * counts, special.chdtrc(counts, rates * counts)
-        larger = size + np.maximum(moves.columns, 0) + self.context.intercept
-        spare = np.where(
-            larger < self.context.observations, self.context.observations - larger, np.nan
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            statistics = (
-                rates * spare / np.minimum(moves.deviances, moves.deviances[0]) + 0 * counts
-            )
-        return statistics, special.fdtrc(counts, spare, statistics)
-
-
 def walk(
     problem: Problem,
     context: Context,
     stepper: Stepper,
     judge: Judge,
     direction: str,
-    kept: Any,
+    kept: Mask,
     limit: int,
 ) -> Path:
     supports, starts, records, seen = [], [], [], set()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of, whole_number
 from regpath._runtime import running, warn
-from regpath._types import Data, Floats, Selection
+from regpath._types import Data, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem
 from regpath.families import Family
@@ -121,7 +121,7 @@ def solve(
     ranking = None
     if criterion:
         rule = criteria.Criterion(criterion, context)
-        ranking = linear_form(rule, problem, len(forced), largest)
+        ranking = rule.linear_form(len(forced), largest, problem.weight)
         largest = len(ranking[0]) - 1
         context = replace(context, key="answer", extras={"answer": 0, "criterion": criterion})
     found = subsets.search(largest, n_best, ranking, deadline)
@@ -154,24 +154,6 @@ def solve(
         lower_bounds=problem.weight * np.array([subset.bound for subset in found]),
         keys=np.array([len(subset.support) + subset.rank / n_best for subset in found]),
     )
-
-
-def linear_form(
-    rule: criteria.Criterion, problem: Problem, least: int, largest: int
-) -> tuple[Floats, Floats]:
-    """Slopes and penalties by size that rank mean deviances as the criterion does."""
-    sizes, weight = np.arange(largest + 1), problem.weight
-    unit = rule.context.null_deviance or weight  # any other scale could swamp the penalties
-    one, two = (rule.sign * rule(unit * d, sizes + problem.intercept, sizes) for d in (1, 2))
-    count = max(int(np.isfinite(one).sum()), 1)
-    if count <= least or not np.isfinite(one[0]):  # nothing can be ranked: the smallest wins
-        return np.ones(least + 1), np.zeros(least + 1)
-    one, two = one[:count], two[:count]
-    if rule.dispersion is None and rule.name in ("aic", "aicc", "bic", "ebic"):
-        return np.exp(np.minimum((one - one[0]) / rule.context.observations, 600)), np.zeros(count)
-    if rule.name in ("mse", "adj_r2", "gcv"):
-        return (two - one) / (two - one)[0], np.zeros(count)
-    return np.ones(count), (one - one[0]) * rule.dispersion / weight
 
 
 def warn_unproven(found: list[Subset]) -> None:

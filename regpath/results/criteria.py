@@ -75,3 +75,21 @@ class Criterion:
             return misfit + 2 * df + 2 * df * (df + 1) / (n - df - 1)
         extension = 2 * self.gamma * size * math.log(max(context.candidates, 1))
         return misfit + df * math.log(n) + (extension if name == "ebic" else 0)
+
+    def linear_form(self, least: int, largest: int, weight: float) -> tuple[Floats, Floats]:
+        """By size, a slope and a penalty that rank deviance / weight as the criterion does.
+
+        They end at the largest size that it can rank.
+        """
+        context, sizes = self.context, np.arange(largest + 1)
+        unit = context.null_deviance or weight  # any other scale could swamp the penalties
+        one, two = (self.sign * self(unit * d, sizes + context.intercept, sizes) for d in (1, 2))
+        count = max(int(np.isfinite(one).sum()), 1)
+        if count <= least or not np.isfinite(one[0]):  # nothing can be ranked: the smallest wins
+            return np.ones(least + 1), np.zeros(least + 1)
+        one, two = one[:count], two[:count]
+        if self.name in ("mse", "adj_r2", "gcv"):
+            return (two - one) / (two - one)[0], np.zeros(count)
+        if self.dispersion is None:  # n log(RSS) plus a penalty
+            return np.exp(np.minimum((one - one[0]) / context.observations, 600)), np.zeros(count)
+        return np.ones(count), (one - one[0]) * self.dispersion / weight

@@ -50,6 +50,15 @@ class Trail(NamedTuple):
         return Trail(np.concatenate([self.lambdas, lambdas]), *fields)
 
 
+def candidates(likely: int, active: int, sparse: bool) -> int:
+    """How many inactive columns to hold, when `likely` of them are forecast to enter.
+
+    More make each gradient dearer, and fewer make batches fail. These shares fail about one batch
+    in ten. The cap guards against a wild forecast. Holding a sparse column copies nothing.
+    """
+    return min(int(1.3 * likely + 0.15 * active) + 40, 2 * active + 200) * (4 if sparse else 1)
+
+
 class ConvexSolver:
     """Solves lambdas in any order, each from the last. `held` names the column in each slot."""
 
@@ -203,11 +212,11 @@ class ConvexSolver:
             latest = latest + min((last - lam) / (first - last), BATCH) * (latest - before)
         scores = self.penalty.pressure(latest, np.array([lam]))
         if self.unmet is not None:
+            # Those that failed the last batch outrank all others, which guarantees progress.
             np.maximum(scores, self.unmet * (1 + (self.unmet > 1) * scores.max()), out=scores)
         scores[active] = 0
-        likely = int(np.count_nonzero(scores > 1))
-        count = min(int(1.3 * likely + 0.15 * len(active)) + 40, 2 * len(active) + 200)
-        count *= 4 if self.rows and self.rows.design.sparse else 1  # holding them copies nothing
+        sparse = bool(self.rows and self.rows.design.sparse)
+        count = candidates(int(np.count_nonzero(scores > 1)), len(active), sparse)
         if self.unmet is not None:  # some of the chosen may be held already
             count += len(self.held) - len(active)
         if len(active) + count > 0.9 * problem.p:
