@@ -90,8 +90,7 @@ def _generated(n):
     noise = rng.standard_normal(n, chunks=50_000)
     return (
         X,
-        (X[:, :20] * coef[:20]).sum(axis=1)
-        + 2.5 * noise,
+        (X[:, :20] * coef[:20]).sum(axis=1) + 2.5 * noise,
         coef,
     )
 

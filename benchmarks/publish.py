@@ -14,7 +14,7 @@ Python peers that cannot standardise get standardised data, outside their timing
 - **Matched ratio:** the fastest peer tightened, by powers of ten, until its KKT violation is below
   10⁻⁴ λ, over regpath at its defaults. `ista_path` alone is run at `tol=1e-4`; PyLops' `fista`
   starts at 500 iterations and gets 25% more for each power of ten.
-- **`>`** marks a lower bound. A peer is cut at a time limit ({limit:g} s in this run), or once
+- **`>`** marks a lower bound. A peer is cut at a time limit (here, {limit:g} s at most), or once
   it is slower than another peer at the same accuracy; the time shown is where it was cut.
 - **Accuracy** is recomputed with no solver's code. For convex paths it is the largest KKT violation
   over λ; for ridge and `vif`, the relative error. Subsets are refitted: "best at 38 of 40" counts
