@@ -8,12 +8,17 @@ from numpy.typing import ArrayLike
 from regpath._options import flag
 from regpath._types import Data, Selection
 from regpath._vectors import check_rows, numbers, read_offset, read_weights
+from regpath.data.design import Design
 from regpath.data.gram import Gram
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.reading import check_alignment, is_lazy, read, response_for
 from regpath.data.rows import TALL_GRAM, DesignProblem, RowProblem
 from regpath.data.schema import Schema
+from regpath.data.streamed import StreamedProblem
 from regpath.families import Family, Gaussian, as_family
+
+LARGE_MAP = 2**25  # entries of a map, 256 MB as float64, beyond which its columns are not all held
+STREAMED_COLUMNS = 1000  # beyond this, holding the few in use beats a pass for every gradient
 
 
 def make_problem(
@@ -56,11 +61,7 @@ def make_problem(
     design, schema = read(X, schema, not penalised, operators)
     if columns is not None:
         design = design.take(schema.resolve(columns, "columns"))
-    kind: type[DesignProblem] = RowProblem
-    if is_lazy(X) and design.p <= min(design.n, TALL_GRAM) and family.has_intercept:
-        from regpath.data.cluster import ClusterProblem
-
-        kind = ClusterProblem
+    kind = problem_kind(X, design, family)
     if kind is not RowProblem and isinstance(family, Gaussian):
         response, classes = response_for(design, y), None
     else:
@@ -78,6 +79,18 @@ def make_problem(
     )
     problem.weighted, problem.has_offset = weights is not None, offset is not None
     return problem
+
+
+def problem_kind(X: Data, design: Design, family: Family) -> type[DesignProblem]:
+    """Tall data outside memory is streamed, unless the loss ties its rows together, as in Cox."""
+    if design.p > design.n or not family.has_intercept:
+        return RowProblem
+    if is_lazy(X) and design.p <= TALL_GRAM:
+        from regpath.data.cluster import ClusterProblem
+
+        return ClusterProblem
+    large = isinstance(X, np.memmap) and design.size > LARGE_MAP and design.p <= STREAMED_COLUMNS
+    return StreamedProblem if large and not isinstance(family, Gaussian) else RowProblem
 
 
 def gram_problem(

@@ -17,7 +17,7 @@ from regpath._columns import DenseColumns
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath._vectors import numbers
-from regpath.data.dense import Dense
+from regpath.data.dense import local
 from regpath.data.design import Design, Scaling
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
@@ -57,10 +57,6 @@ def split(values: Any, lengths: Sequence[int]) -> list[Any]:
 def blocks_of(array: da.Array) -> Any:
     # Optimising each array alone would fuse a source that X and y share into both: two passes.
     return array.to_delayed(optimize_graph=False)
-
-
-def local(block: NDArray[Any]) -> Dense:
-    return Dense(block, Schema(block.shape[1]))
 
 
 class Chunked(Design):

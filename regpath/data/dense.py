@@ -220,6 +220,11 @@ class Dense(Design):
             pass
 
 
+def local(block: NDArray[Any]) -> Dense:
+    """A block of a larger X, as a design of its own."""
+    return Dense(block, Schema(block.shape[1]))
+
+
 def is_distant(scaling: Scaling) -> Mask:
     return np.abs(scaling.center) * scaling.factor > 100
 

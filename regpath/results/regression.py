@@ -23,7 +23,7 @@ def by_row(name: str, doc: str) -> Any:
 class Regression(Fit):
     """What `regress` and `Fit.refit` return.
 
-    The attributes of rows are None for a `Gram` or Dask input. Cox and multinomial fits have
+    The attributes of rows are None for a `Gram` or streamed data. Cox and multinomial fits have
     `fitted` and `residuals` but no leverage.
     """
 

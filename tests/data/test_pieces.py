@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import regpath as rp
-from regpath.data import chunked, dense
+from regpath.data import building, chunked, dense, rows, streamed
 from regpath.diagnostics import collinearity
 from tests.conftest import Huber, assert_same_path, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
@@ -177,3 +177,18 @@ def test_wide_ridge_keeps_no_copy_of_x_and_has_the_same_df(family):
     path = rp.ridge_path(X, y, **options)
     assert max(np.size(kept) for kept in path.context.extras.values()) <= 30**2
     assert_allclose(path.df, rp.ridge_path(sparse.csc_array(X), y, **options).df, rtol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["binomial", "multinomial", "gamma"])
+def test_a_large_tall_map_is_streamed_and_never_held(monkeypatch, tmp_path, family):
+    X, y = sample(family, 900, 6)
+    X = np.round(4 * X).astype(np.int8)
+    options = {"family": family, "weights": np.arange(900) % 3, "columns": range(5), **FEW}
+    expected = rp.cross_validate(rp.enet_path, X, y, folds=3, **options)
+    monkeypatch.setattr(building, "LARGE_MAP", 1000)
+    monkeypatch.setattr(streamed, "HELD", 1200)
+    monkeypatch.setattr(rows.RowProblem, "objective", None)  # which would hold the columns
+    cv = rp.cross_validate(rp.enet_path, mapped(X, tmp_path), y, folds=3, n_jobs=2, **options)
+    assert_allclose(cv.path.coefs, expected.path.coefs, atol=1e-6)
+    assert_allclose(cv.path.df, expected.path.df, rtol=1e-5)
+    assert_allclose(cv.scores, expected.scores, rtol=1e-5)
