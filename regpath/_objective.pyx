@@ -6,7 +6,7 @@ that stays frozen until it asks for a new one.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs
+from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 
 from regpath._simd cimport simd
@@ -45,9 +45,10 @@ cdef class Objective(Workspace):
         return max(ROUNDING * (self.magnitude + self.curvature * norm), 1e-300)
 
     cdef double rounding(self, double norm, double value) noexcept nogil:
-        """The rounding error of a value."""
+        """The rounding error of a value, which grows with the rows that are summed in it."""
+        cdef double rows = self.n_residuals or (1 if self.quadratic else 1e5)  # many, if unknown
         cdef double reach = norm + (self.magnitude if self.quadratic else 1.0)
-        return 32 * (self.noise(norm) * reach + ROUNDING * fabs(value))
+        return max(32.0, 8 * sqrt(rows)) * (self.noise(norm) * reach + ROUNDING * fabs(value))
 
     cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
         """The numbers read in one pass over these coordinates' columns."""

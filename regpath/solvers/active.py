@@ -19,6 +19,7 @@ Tableau = vectorised("_pdas").Tableau
 
 FETCHED = 16  # Gram columns to a pass over X: the one needed and the likeliest to follow
 IN_CACHE = 2**20  # entries of X up to which a pass is cheap, so that fewer are fetched
+ALL_AT_ONCE = 10**7  # multiplications up to which the whole matrix is cheaper than choosing
 CACHED = 2**25  # entries of the Gram matrix that are kept
 CANDIDATES = 32  # columns with the largest gradients, which join a local quadratic model
 ALIKE = 3  # for each member, the columns most correlated with it, which join it too
@@ -34,6 +35,8 @@ class GramColumns:
         self.known: dict[int, Floats] = {}
 
     def __call__(self, tableau: Any, j: int) -> Floats:
+        if not self.known and self.problem.work * self.problem.p < ALL_AT_ONCE:
+            self.fetch(np.arange(self.problem.p))
         if j not in self.known:
             gains = tableau.gains()
             gains[list(self.known)] = -1

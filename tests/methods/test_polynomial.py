@@ -65,3 +65,9 @@ def test_one_column_of_several():
 def test_coefficients_that_overflow_are_an_error():
     with pytest.raises(ValueError, match="rescale"):
         rp.polynomial_path(1e-40 * x, y)
+
+
+def test_a_sum_over_many_rows_does_not_stall_the_last_steps():
+    X, y, _ = rp.simulate(50_000, 1, family="cox", snr=1.0, seed=7)
+    x = np.round(4 * X) * (np.abs(X) > 1.3)
+    assert rp.polynomial_path(x, y, family="cox", max_degree=4).converged.all()
