@@ -17,6 +17,8 @@ from regpath._simd cimport simd
 
 import numpy as np
 
+cdef double STALEST = 0.05  # share of the frozen curvature that a fit may count on without proof
+
 
 cdef class Neighbours(Newton):
     """`concordance` is M, or 0 if unknown, and `reach` is the largest norm of a row.
@@ -88,14 +90,19 @@ cdef class Neighbours(Newton):
             self.bound = value
             return True
         self.decrement = self.squared_decrement()
-        if value < self.cutoff:
-            return self.decrement < self.accuracy
-        if not (self.concordance and value - self.decrement > self.cutoff):
+        if not (self.decrement < self.accuracy if value < self.cutoff
+                else value - self.decrement > self.cutoff):
             return False
+        if not self.concordance:
+            return value < self.cutoff
         eta = (<ColumnObjective>self.objective).eta
         for i in range(self.objective.n_residuals):
             drift = max(drift, fabs(eta[i] - self.frozen_eta[i]))
         least = exp(-self.concordance * drift)
+        if value < self.cutoff:  # the decrement misleads if the curvature may have fallen far
+            if self.decrement * STALEST > self.accuracy * least:
+                self.surplus = self.decrement = INFINITY
+            return self.decrement < self.accuracy
         pull = sqrt(self.decrement * self.inverse_diagonal(NULL)) * self.reach
         if pull * self.concordance <= least:
             self.bound = value - self.decrement / least

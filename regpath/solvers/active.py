@@ -74,11 +74,11 @@ def lock(tableau: Any, problem: Problem, include: Indices) -> None:
     tableau.locked = len(include)
 
 
-def make_fitter(supports: Supports, reach: float = 0) -> Neighbours:
+def make_fitter(supports: Supports, reach: float = np.inf) -> Neighbours:
     """With `reach`, the largest norm of a row, its fits come with lower bounds."""
     problem, objective = supports.problem, supports.objective
     penalty = ElasticNet(problem, 0, 1).kernel(supports.picks, objective.slots, TOL)
-    concordance = problem.family.concordance if reach else 0
+    concordance = problem.family.concordance if isinstance(problem, RowProblem) else 0
     return Neighbours(
         objective, penalty, supports.l2, supports.null, supports.null_value, concordance, reach
     )
@@ -196,8 +196,8 @@ class LocalModel:
 
 
 def row_reach(problem: Problem) -> float:
-    """The largest norm of a standardised row, with its 1 for the intercept; 0 if unknown."""
+    """The largest norm of a standardised row, with its 1 for the intercept, if it is known."""
     if not isinstance(problem, RowProblem):
-        return 0.0
+        return np.inf
     rows = problem.standardised(np.arange(problem.p))[problem.weights > 0]
     return float(np.sqrt(1 + np.einsum("ij,ij->i", rows, rows).max()))

@@ -129,6 +129,9 @@ class ColumnSpectrum(Spectrum):
         shrunk = slice(len(self.signal) - len(self.eigenvalues), None)
         kept[:, shrunk] = self.eigenvalues * self.inverse(lambdas)[:, shrunk]
         coefs = (kept * self.signal) @ self.directions.T
+        # One step of refinement removes the decomposition's own rounding error.
+        errors = coefs @ self.gram - self.cross + lambdas[:, None] * self.penalty.ridge() * coefs
+        coefs -= (kept * (errors @ self.directions)) @ self.directions.T
         gradients = coefs @ self.gram - self.cross
         values = (self.total + np.sum(coefs * (gradients - self.cross), axis=1)) / 2
         gradients += lambdas[:, None] * self.penalty.ridge() * coefs

@@ -8,6 +8,8 @@ import regpath as rp
 from regpath.solvers import exact
 from tests.brute import Brute
 from tests.conftest import sample
+from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
+from tests.fuzz.checkers import run
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
@@ -91,3 +93,12 @@ def test_few_distinct_rows_count_as_wide_data(repeated):
     best = [values[0] for values in Brute(X[:, :11], y, weights=weights).by_size().values()]
     assert path.proven.all()
     assert_allclose(path.deviance, best, atol=1e-9 * best[0])
+
+
+@pytest.mark.parametrize(
+    ("method", "seed", "outcome"),
+    [("ridge_path", 30017, "verified"), ("stepwise", 30251, "infinite")],
+    ids=["ridge_at_the_rounding_floor", "a_candidate_that_separates"],
+)
+def test_a_problem_that_once_failed(method, seed, outcome):
+    assert run(method, seed)[0] == outcome
