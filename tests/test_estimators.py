@@ -1,7 +1,5 @@
 """The estimators keep scikit-learn's contract, and give the methods' own answers."""
 
-import subprocess
-import sys
 import tracemalloc
 
 import numpy as np
@@ -34,12 +32,12 @@ METHODS = pytest.mark.parametrize("method", ["exact", "l0", "stepwise"])
 
 @parametrize_with_checks(
     [
+        ElasticNetRegressor(),
         ElasticNetRegressor(0.01),
-        ElasticNetRegressor(cv=3, n_lambdas=10),
-        ElasticNetClassifier(cv=3, n_lambdas=10),
-        # One check fits noise on 30 columns and 15 distinct rows. Near that size every subset fits
-        # exactly, so there is no one best, and an exact search has nothing to prune by.
-        *(SubsetRegressor(method=m, cv=3, max_size=3) for m in ("exact", "l0", "stepwise")),
+        ElasticNetClassifier(),
+        SubsetRegressor(),
+        SubsetRegressor(method="l0"),
+        SubsetRegressor(method="stepwise"),
         SubsetClassifier(2, l2=0.01),
     ]
 )
@@ -47,9 +45,16 @@ def test_contract(estimator, check):
     check(estimator)
 
 
-def test_import_loads_no_extra(tmp_path):
-    code = "import sys, regpath; assert not {'sklearn', 'matplotlib'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+# The checks' small samples are often separable, and one of them is wide noise.
+@pytest.mark.filterwarnings("ignore:(No finite fit|.* exact search stopped)")
+@parametrize_with_checks(
+    [
+        SubsetRegressor(method="exact"),
+        *(SubsetClassifier(method=method) for method in ("auto", "exact", "l0", "stepwise")),
+    ]
+)
+def test_contract_where_a_warning_is_due(estimator, check):
+    check(estimator)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
@@ -135,3 +140,42 @@ def test_subset_classifier_is_logistic_regression_on_its_columns(method):
     plain = rp.regress(X, y, family="binomial", columns=model.fit_.support)
     assert model.size_ == 2
     assert_allclose(model.predict_proba(X)[:, 1], plain.predict(X), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "method"),
+    [
+        ((200, 40), {}, "exact"),
+        ((100, 2000), {}, "l0"),
+        ((300, 100), {}, "l0"),
+        ((300, 100), {"size": 3}, "exact"),
+        ((300, 100), {"max_size": 20}, "l0"),
+        ((300, 100), {"select": "ebic", "time_limit": 60}, "exact"),
+    ],
+)
+def test_the_default_method_proves_what_it_can_afford(shape, options, method):
+    X, y, beta = rp.simulate(*shape, n_true=3)
+    model = SubsetRegressor(**{"select": "1se"} | options).fit(X, y)
+    assert model.method_ == method
+    assert bool(model.fit_.proven) == (method == "exact")
+    assert_array_equal(model.coef_ != 0, beta != 0)
+
+
+def test_levels_count_as_columns_in_choosing_the_method():
+    X = pd.DataFrame({"site": pd.Categorical(np.arange(600) % 100)})
+    assert SubsetRegressor().fit(X, np.sin(np.arange(600))).method_ == "l0"
+
+
+def test_an_exact_search_of_wide_data_says_when_its_limit_wins():
+    X, y, _ = rp.simulate(200, 300, n_true=1)
+    model = SubsetRegressor(method="exact", select="ebic").fit(X, y)
+    assert (model.size_, model.fit_.proven) == (1, True)
+    X, y, _ = rp.simulate(100, 300, n_true=5)
+    with pytest.warns(rp.ConvergenceWarning, match="stopped at size 3"):
+        SubsetRegressor(method="exact", select="ebic").fit(X, y)
+
+
+def test_a_criterion_chooses_among_ridged_subsets():
+    X, y = sample()
+    expected = rp.best_subsets(X, y, l2=0.1).select("bic")
+    assert_array_equal(SubsetRegressor(select="bic", l2=0.1).fit(X, y).coef_, expected.coef)

@@ -83,9 +83,12 @@ def l0_path(
     require_one_predictor(problem, "l0_path")
     with running("l0_path", problem.work, n_jobs, progress):
         forced = problem.find(include, "include")
-        default = min(int(problem.count / math.log(max(problem.count, 3))), 100)
-        largest = size_limit(max(sizes) if sizes else max_size, default, forced)
+        largest = size_limit(max(sizes) if sizes else max_size, default_size(problem.count), forced)
         return solve(problem.condensed(short=True), largest, sizes, search, l2, forced)
+
+
+def default_size(rows: int) -> int:
+    return min(int(rows / math.log(max(rows, 3))), 100)
 
 
 def active_model(problem: Problem, l2: float, include: Indices) -> Any:

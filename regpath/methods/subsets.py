@@ -26,6 +26,10 @@ REPEATABLE = 1e-9  # relative difference between two fits of one subset
 MOST_WIDE = 30  # columns from which wide data needs a max_size or a time_limit
 
 
+class TooWide(ValueError):
+    """There are too many columns, for these rows, to search every size."""
+
+
 def best_subsets(
     X: Data,
     y: Data = None,
@@ -96,7 +100,7 @@ def best_subsets(
 
 def refuse_wide(p: int, rows: str, max_size: int | None, deadline: float) -> None:
     if p >= MOST_WIDE and max_size is None and deadline == math.inf:
-        raise ValueError(
+        raise TooWide(
             f"With {p} columns and {rows}, a search of every size would not end. "
             "Pass a small max_size, such as 4, or use l0_path."
         )
