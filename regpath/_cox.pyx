@@ -283,6 +283,72 @@ cdef class PartialLikelihood(Loss):
         for i in range(self.n):
             out[i] = self.curvature[i] * v[i] - out[i]
 
+    cdef void expect(
+        self, const double* denominators, const double* values, double* out
+    ) noexcept nogil:
+        """Sum a value for each term over the events that the term expects of each row."""
+        cdef Py_ssize_t t, k, used = 0
+        cdef double term
+        for t in range(self.times):
+            self.at_risk[t] = self.failing[t] = 0
+            for k in range(self.terms[t]):
+                term = self.share[t] * values[used] / denominators[used]
+                self.at_risk[t] += term
+                self.failing[t] += term * k / self.terms[t]
+                used += 1
+        self.spread(self.frozen, out)
+
+    cdef Py_ssize_t sum_terms(self, const double* v, double* out) noexcept nogil:
+        """Each term's sum of risk * v, or of the risk alone. Returns the number of terms."""
+        cdef Py_ssize_t t, k, used = 0
+        self.gather(self.frozen, v)
+        for t in range(self.times):
+            for k in range(self.terms[t]):
+                out[used] = self.at_risk[t] - self.failing[t] * k / self.terms[t]
+                used += 1
+        return used
+
+    cdef void contribute(
+        self, const double* v, const double* denominators, double* score, double* information
+    ) noexcept nogil:
+        cdef double* means = self.values
+        cdef double* squares = self.logs
+        cdef double* failed_against = self.at_risk  # by time: the average of its terms' means
+        cdef Py_ssize_t i, t, k, used = self.sum_terms(v, means)
+        for k in range(used):
+            means[k] /= denominators[k]
+            squares[k] = means[k] * means[k]
+        self.expect(denominators, means, score)
+        self.expect(denominators, squares, information)
+        memset(failed_against, 0, (self.times + 1) * 8)
+        for t in range(self.times):
+            for k in range(self.terms[t]):
+                failed_against[t] += means[k] / self.terms[t]
+            means += self.terms[t]
+        for i in range(self.n):
+            information[i] = max(
+                information[i] + v[i] * (self.curvature[i] * v[i] - 2 * score[i]), 0
+            )
+            score[i] += self.failures[i] * (v[i] - failed_against[self.last[i]])
+            score[i] -= self.curvature[i] * v[i]
+
+    def contributions(self, const double[::1] eta, const double[:, ::1] columns):
+        """Each row's part of the score and of the information, along each of some columns v.
+
+        With m the mean of v over a term's risk set, these are the sums over the terms of
+        (observed - expected events) (v - m) and of (expected events) (v - m)^2.
+        """
+        cdef double[:, ::1] scores = np.empty((columns.shape[0], self.n))
+        cdef double[:, ::1] information = np.empty((columns.shape[0], self.n))
+        cdef double[::1] denominators = np.empty(self.n)
+        cdef Py_ssize_t j
+        with nogil:
+            self.freeze(&eta[0])
+            self.sum_terms(NULL, &denominators[0])
+            for j in range(columns.shape[0]):
+                self.contribute(&columns[j, 0], &denominators[0], &scores[j, 0], &information[j, 0])
+        return scores.base, information.base
+
     def log_hazards(self, const double[:, ::1] etas):
         """The log of the baseline hazard's jump at each time, for each row of `etas`."""
         cdef double[:, ::1] out = np.empty((etas.shape[0], self.times))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from regpath import _loss
 from regpath._types import Floats
 from regpath._vectors import numbers
+from regpath.families.influence import Directions, Influence, of_single_rows
 
 Classes = NDArray[Any] | None
 
@@ -25,6 +26,8 @@ class Family:
     name: ClassVar[str] = "custom"
     has_intercept: ClassVar[bool] = True
     free_dispersion: ClassVar[bool] = False
+    # Whether the Hessian in the linear predictor is diagonal: one number for each row.
+    diagonal: ClassVar[bool] = True
     # Whether the loss can fall for ever along some direction, as it does on separable classes.
     can_diverge: ClassVar[bool] = False
     # A bound on |third derivative| / curvature, which lets a search end fits early; or 0.
@@ -107,6 +110,29 @@ class Family:
         """The expected curvature, from which standard errors follow."""
         return self.curvature(y, eta)
 
+    def working_weights(self, y: Floats, weights: Floats, eta: Floats) -> Floats:
+        """Each row's weight in a step of Fisher scoring."""
+        return weights * np.maximum(self.information(y, counted(eta, weights)), 1e-300)
+
+    def pearson(self, y: Floats, weights: Floats, eta: Floats) -> Floats:
+        """The squared Pearson residuals."""
+        eta = counted(eta, weights)
+        gradient = self.kernel(y, weights).rows(eta)[1]
+        return weights * gradient**2 / np.maximum(self.information(y, eta), 1e-300)
+
+    def residuals(self, y: Any, weights: Floats, eta: Floats) -> Floats:
+        """The deviance residuals. With several predictors, these and `eta` are (n, width)."""
+        loss, gradient, _ = self.kernel(y, weights).rows(counted(eta, weights))
+        return -np.sign(gradient) * np.sqrt(
+            np.maximum(2 * weights * (loss - self.least_loss(y)), 0)
+        )
+
+    def influence(self, y: Any, weights: Floats, eta: Floats, directions: Directions) -> Influence:
+        """What each row does to the unpenalised fit `eta`."""
+        variances = [np.sum(block**2, axis=(1, 2)) for _, block in directions.by_rows()]
+        leverage = self.working_weights(y, weights, eta) * np.concatenate(variances)
+        return of_single_rows(self.pearson(y, weights, eta), leverage)
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value!r}" for key, value in vars(self).items())
         return f"{type(self).__name__}({settings})"
@@ -132,6 +158,11 @@ class Compiled(Family):
 
     def magnitude(self, y: Any, weights: Floats) -> float:
         return 1.0
+
+
+def counted(eta: Floats, weights: Floats) -> Floats:
+    """A row of no weight can be predicted anywhere, so it is moved to where losses are finite."""
+    return np.where(weights > 0, eta, 0)
 
 
 def root_mean_square(values: Floats, weights: Floats) -> float:

@@ -11,6 +11,7 @@ from regpath import _loss
 from regpath._types import Floats, Indices
 from regpath._vectors import labels, reject
 from regpath.families.base import Classes, Compiled
+from regpath.families.influence import Directions, Influence, joined, of_blocks
 
 
 class Binomial(Compiled):
@@ -70,6 +71,7 @@ class Multinomial(Compiled):
     """One linear predictor per class, each penalised on its own."""
 
     name = "multinomial"
+    diagonal = False
 
     def read(self, y: Any, classes: Classes = None) -> tuple[Indices, Classes]:
         values = labels(y, "y")
@@ -100,6 +102,21 @@ class Multinomial(Compiled):
 
     def strata(self, y: Indices) -> NDArray[Any]:
         return y
+
+    def residuals(self, y: Indices, weights: Floats, eta: Floats) -> Floats:
+        return ((y[:, None] == np.arange(eta.shape[1])) - self.mean(eta)) * (weights > 0)[:, None]
+
+    def influence(
+        self, y: Indices, weights: Floats, eta: Floats, directions: Directions
+    ) -> Influence:
+        """A row's information is R'R, with R = sqrt(weight * diag(p)) (I - 1 p')."""
+        parts = []
+        for rows, block in directions.by_rows():
+            p, w = np.maximum(self.mean(eta[rows]), 1e-300), weights[rows, None]
+            scaled = np.sqrt(w * p)[:, :, None] * (block - p[:, None] @ block)
+            pearson = self.residuals(y[rows], weights[rows], eta[rows]) * np.sqrt(w) / np.sqrt(p)
+            parts.append(of_blocks(pearson, scaled @ scaled.transpose(0, 2, 1)))
+        return joined(parts)
 
 
 def are_proportions(values: NDArray[Any]) -> bool:

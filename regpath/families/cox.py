@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from regpath._callback import value_and_gradient
 from regpath._cox import PartialLikelihood
 from regpath._options import one_of
 from regpath._types import Floats, Indices
 from regpath._vectors import as_array, check_rows, labels, numbers, reject
 from regpath.families.base import Classes, Compiled
+from regpath.families.influence import Directions, Influence
 
 
 class Survival:
@@ -119,7 +121,7 @@ class Cox(Compiled):
     """
 
     name = "cox"
-    has_intercept = False
+    has_intercept = diagonal = False
     concordance = 2
 
     def __init__(self, ties: str = "efron") -> None:
@@ -166,3 +168,22 @@ class Cox(Compiled):
 
     def strata(self, y: Survival) -> NDArray[Any]:
         return y.event
+
+    def residuals(self, y: Survival, weights: Floats, eta: Floats) -> Floats:
+        """The martingale residuals."""
+        return -value_and_gradient(self.kernel(y, weights), eta)[1] / (weights + (weights == 0))
+
+    def influence(
+        self, y: Survival, weights: Floats, eta: Floats, directions: Directions
+    ) -> Influence:
+        """Leaving a row out moves the fit by information^-1 score, along which its own part of the
+        deviance rises, to first order, by twice the displacement.
+        """
+        kernel = self.kernel(y, weights)
+        leverage, displacement = np.zeros((2, len(y)))
+        for block in directions.by_steps():
+            scores, information = kernel.contributions(eta, block)
+            leverage += information.sum(axis=0)
+            displacement += np.sum(scores**2, axis=0)
+        deviance = 2 * (kernel.totals(eta[None])[0] - self.saturated(y, weights))
+        return Influence(leverage, displacement, max(deviance, 0) + 2 * displacement.sum())

@@ -19,3 +19,6 @@ class Gaussian(Compiled):
 
     def magnitude(self, y: Floats, weights: Floats) -> float:
         return root_mean_square(y, weights)
+
+    def residuals(self, y: Floats, weights: Floats, eta: Floats) -> Floats:
+        return y - eta

@@ -23,8 +23,8 @@ def by_row(name: str, doc: str) -> Any:
 class Regression(Fit):
     """What `regress` and `Fit.refit` return.
 
-    The attributes of rows are None for a `Gram` or streamed data. Cox and multinomial fits have
-    `fitted` and `residuals` but no leverage.
+    The attributes of rows are None for a `Gram` or streamed data. Outside gaussian,
+    `cooks_distance` and `press` leave a row out by one Newton step.
     """
 
     fitted = by_row("fitted", "Each row's predicted response.")
@@ -33,10 +33,16 @@ class Regression(Fit):
         "y less the fit for gaussian and multinomial, martingale residuals for Cox, and deviance "
         "residuals otherwise.",
     )
-    leverage = by_row("leverage", "The diagonal of the hat matrix.")
+    leverage = by_row(
+        "leverage",
+        "Each row's share of the information, summing to `df`: the diagonal of the hat matrix, "
+        "where there is one.",
+    )
     cooks_distance = by_row("cooks_distance", "How far leaving out each row would move the fit.")
     press = by_row(
-        "press", "The weighted sum of squared leave-one-out errors; Pearson's outside gaussian."
+        "press",
+        "The weighted sum of squared leave-one-out errors, Pearson's outside gaussian; for Cox, "
+        "the leave-one-out deviance.",
     )
 
     @property

@@ -7,22 +7,12 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import solve_triangular
 
-from regpath._types import Floats, Indices
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import SHORT_GRAM, DesignProblem
+from regpath.solvers.triangular import DEPENDENT, pivoted_cholesky
 from regpath.solvers.unpenalised import Supports
-
-DEPENDENT = 1e-13  # share of its variance below which a column adds nothing to the others
-
-
-def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
-    """Independent columns of a matrix of unit diagonal, and the lower factor of their block."""
-    if gram.diagonal().max(initial=0) <= DEPENDENT:  # LAPACK accepts any positive first pivot
-        return gram[:0, :0], np.empty(0, np.intp)
-    factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
-    return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
 
 
 def least_squares_variance(problem: GramProblem) -> float:

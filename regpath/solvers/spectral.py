@@ -16,9 +16,9 @@ from regpath._types import Floats
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import RowProblem
-from regpath.solvers.dispersion import pivoted_cholesky
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
+from regpath.solvers.triangular import pivoted_cholesky
 
 EPS = np.finfo(float).eps
 BLOCK = 2**19  # entries of X handled at once

@@ -1,4 +1,4 @@
-"""QR factors of tall matrices that are seen a block of rows at a time."""
+"""Triangular factors that reveal rank: QR from blocks of rows, and Cholesky from moments."""
 
 from __future__ import annotations
 
@@ -6,22 +6,28 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from regpath._runtime import checkpoint, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import RowProblem
-from regpath.solvers.dispersion import pivoted_cholesky
 
 BLOCK = 2**19  # entries of X handled at once
 ALIASED = 1e-7  # share of its norm below which a column adds nothing to the others, as in R
+DEPENDENT = 1e-13  # the same for its variance, in a Gram matrix
 
 
-def row_blocks(problem: RowProblem, picks: Indices) -> Iterator[tuple[slice, Floats]]:
-    """The standardised columns, after a column of ones if the kernels have an intercept."""
+def row_blocks(
+    problem: RowProblem, picks: Indices, copies: int = 1
+) -> Iterator[tuple[slice, Floats]]:
+    """The standardised columns, after a column of ones if the kernels have an intercept.
+
+    The blocks are short enough for the caller to hold `copies` of one.
+    """
     design, scaling = problem.design.take(picks), problem.scaling
-    for part in spans(design.n, max(BLOCK // (design.p + 1), 2 * design.p)):
+    for part in spans(design.n, max(BLOCK // (design.p + 1), 2 * design.p) // copies):
         checkpoint()
         block = design.rows(np.arange(part.start, part.stop)).dense() - scaling.center[picks]
         yield part, np.hstack([np.ones((len(block), problem.lead)), block * scaling.factor[picks]])
@@ -45,6 +51,14 @@ def square_root(problem: Problem) -> Floats:
         upper = triangle(problem, np.arange(problem.p), problem.weights / problem.weight, y)
         return upper[problem.lead :, problem.lead :]
     return root_of_moments(problem.gram())
+
+
+def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
+    """Independent columns of a matrix of unit diagonal, and the lower factor of their block."""
+    if gram.diagonal().max(initial=0) <= DEPENDENT:  # LAPACK accepts any positive first pivot
+        return gram[:0, :0], np.empty(0, np.intp)
+    factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
+    return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
 
 
 def root_of_moments(problem: GramProblem) -> Floats:

@@ -73,6 +73,8 @@ def test_aliased_columns_and_zero_weights_change_nothing(store, family):
     for key in ("coef", "std_error", "p_value"):
         assert_allclose(fit.table()[key], plain.table()[key], rtol=1e-6)
     assert fit.press == pytest.approx(plain.press)
+    for name in ("leverage", "cooks_distance"):
+        assert_allclose(getattr(fit, name), np.append(np.zeros(10), getattr(plain, name)), 1e-5)
 
 
 def test_a_column_that_the_strata_explain_is_aliased():
@@ -114,6 +116,13 @@ def test_a_saturated_fit_has_no_inference():
 def test_separation_is_reported():
     with pytest.warns(rp.ConvergenceWarning, match="No finite fit"):
         assert not rp.regress(np.arange(20), np.arange(20) > 9, family="binomial").converged
+
+
+def test_a_coefficient_that_runs_off_is_not_significant():
+    X, y = sample("multinomial", p=2, snr=0.3)
+    with pytest.warns(rp.ConvergenceWarning, match="No finite fit"):
+        fit = rp.regress(np.column_stack([X, np.arange(80) == 0]), y, family="multinomial")
+    assert (fit.p_values[2] > 0.99).all()
 
 
 @every_family

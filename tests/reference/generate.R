@@ -99,6 +99,7 @@ cox <- function(ties, uses = NULL) {
   c(describe("cox", uses, list(ties = ties)), list(
     estimates = coef(fit), std_errors = sqrt(diag(vcov(fit))), p_values = table[, "Pr(>|z|)"],
     null_loglik = fit$loglik[1], loglik = fit$loglik[2], aic = AIC(fit),
+    score_residuals = residuals(fit, "score", weighted = TRUE), dfbeta = residuals(fit, "dfbeta"),
     martingale_residuals = residuals(fit), times = times, survival = t(sapply(1:3, curve))
   ))
 }
