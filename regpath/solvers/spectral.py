@@ -16,14 +16,15 @@ from regpath._types import Floats
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import RowProblem
+from regpath.families.influence import SATURATED
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
-from regpath.solvers.triangular import pivoted_cholesky
+from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky
 
 EPS = np.finfo(float).eps
-BLOCK = 2**19  # entries of X handled at once
 FAR_MEAN = 10  # standard deviations from 0 at which a sparse column is treated as dense
-SATURATED = 1e-10  # a row whose leverage at lambda = 0 is this near to 1 is fitted exactly
+MARGIN = 0.25  # share of the tolerance above which a model is refined
+MOST_REFINEMENTS = 3
 
 
 class Spectrum(ABC):
@@ -38,6 +39,10 @@ class Spectrum(ABC):
     @abstractmethod
     def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients (m, p), the losses, and the size of the objective's gradient."""
+
+    @abstractmethod
+    def refine(self, lambdas: Floats, coefs: Floats) -> tuple[Floats, Floats, Floats]:
+        """The same after a step that removes the decomposition's own rounding error."""
 
     @abstractmethod
     def vectors(self, rows: RowProblem, part: slice) -> Floats:
@@ -70,20 +75,27 @@ class Spectrum(ABC):
         return (100 * values.sum(), 0.01 * values.min()) if values.size else (0.0, 0.0)
 
     def models(self, lambdas: Floats, tol: float) -> Models:
-        penalty = self.penalty
         require_memory(32.0 * len(lambdas) * self.problem.p, f"A path of {len(lambdas)} models")
         coefs, values, violations = self.solve(lambdas)
-        magnitudes = np.abs(coefs)
+        kkt = self.kkt(lambdas, coefs, violations, tol)
+        for _ in range(MOST_REFINEMENTS):
+            if (rough := kkt > MARGIN * tol).any():
+                coefs[rough], values[rough], violations = self.refine(lambdas[rough], coefs[rough])
+                kkt[rough] = self.kkt(lambdas[rough], coefs[rough], violations, tol)
+        picks = (~self.penalty.barred).nonzero()[0]
+        coefs = coefs if len(picks) == coefs.shape[1] else coefs[:, picks]
+        return Models(picks, coefs[:, :, None], np.zeros((len(lambdas), 1)), values, kkt)
+
+    def kkt(self, lambdas: Floats, coefs: Floats, violations: Floats, tol: float) -> Floats:
+        """From a violation for each column, or one bound on them all."""
+        penalty, magnitudes = self.penalty, np.abs(coefs)
         sizes = lambdas * (magnitudes * penalty.units).max(axis=1, initial=0)
-        noise = 8 * EPS * (self.problem.response_variance**0.5 + magnitudes.sum(axis=1)) + 1e-300
+        noise = 4 * EPS * (self.problem.response_variance**0.5 + magnitudes.sum(axis=1)) + 1e-300
         weights = np.maximum(penalty.factor, penalty.smallest) * penalty.units
         if violations.shape[1] < len(weights):
             weights = weights[~penalty.barred].min(initial=weights.max(), keepdims=True)
         divisors = np.maximum(np.outer(sizes, weights), noise[:, None] / tol)
-        kkt = (violations / divisors).max(axis=1, initial=0)
-        picks = (~penalty.barred).nonzero()[0]
-        coefs = coefs if len(picks) == coefs.shape[1] else coefs[:, picks]
-        return Models(picks, coefs[:, :, None], np.zeros((len(lambdas), 1)), values, kkt)
+        return (violations / divisors).max(axis=1, initial=0)
 
     def press(self, rows: RowProblem, lambdas: Floats) -> Floats:
         """Sum of w (residual / (1 - leverage))^2, with both terms free of cancellation."""
@@ -125,13 +137,18 @@ class ColumnSpectrum(Spectrum):
         self.signal = self.cross @ self.directions
 
     def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
-        kept = np.ones((len(lambdas), len(self.signal)))
+        return self.refine(lambdas, (self.kept(lambdas) * self.signal) @ self.directions.T)
+
+    def kept(self, lambdas: Floats) -> Floats:
+        """e / (e + lambda), of shape (m, directions)."""
+        out = np.ones((len(lambdas), len(self.signal)))
         shrunk = slice(len(self.signal) - len(self.eigenvalues), None)
-        kept[:, shrunk] = self.eigenvalues * self.inverse(lambdas)[:, shrunk]
-        coefs = (kept * self.signal) @ self.directions.T
-        # One step of refinement removes the decomposition's own rounding error.
+        out[:, shrunk] = self.eigenvalues * self.inverse(lambdas)[:, shrunk]
+        return out
+
+    def refine(self, lambdas: Floats, coefs: Floats) -> tuple[Floats, Floats, Floats]:
         errors = coefs @ self.gram - self.cross + lambdas[:, None] * self.penalty.ridge() * coefs
-        coefs -= (kept * (errors @ self.directions)) @ self.directions.T
+        coefs = coefs - (self.kept(lambdas) * (errors @ self.directions)) @ self.directions.T
         gradients = coefs @ self.gram - self.cross
         values = (self.total + np.sum(coefs * (gradients - self.cross), axis=1)) / 2
         gradients += lambdas[:, None] * self.penalty.ridge() * coefs
@@ -152,11 +169,13 @@ class RowSpectrum(Spectrum):
         self.rows, self.roots = problem, np.sqrt(problem.weights / problem.weight)
         self.y = self.roots * problem.target[0]
         self.free = problem.standardised(penalty.unpenalised) * self.roots[:, None]
-        fixed = scipy.linalg.orth(self.free, 1e-7) if self.free.size else self.free
+        fixed = scipy.linalg.orth(self.free, ALIASED) if self.free.size else self.free
         self.kernel = self.row_products() * self.roots * self.roots[:, None]
         rest = self.kernel - fixed @ (fixed.T @ self.kernel)
         self.u = np.hstack([fixed, self.decompose(rest - (rest @ fixed) @ fixed.T)]).T
         self.signal = self.u @ self.y
+        self.inverse_ridge = np.zeros(problem.p)
+        self.inverse_ridge[self.penalised] = self.stretch**2
 
     def row_products(self) -> Floats:
         rows, n, picks, stretch = self.rows, self.rows.design.n, self.penalised, self.stretch
@@ -179,25 +198,48 @@ class RowSpectrum(Spectrum):
             out += block @ block.T
         return out
 
-    def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
-        rows, penalty = self.rows, self.penalty
-        duals = (self.inverse(lambdas) * self.signal) @ self.u
-        squares = np.zeros(rows.p)
-        squares[self.penalised] = self.stretch**2
-        coefs = rows.design.correlate(duals * self.roots, rows.scaling)
-        coefs *= squares
-        residuals = self.y - duals @ self.kernel
+    def duals(self, lambdas: Floats, targets: Floats) -> Floats:
+        """(kernel + lambda)^-1 target, outside the span of the unpenalised columns."""
+        return (self.inverse(lambdas) * (targets @ self.u.T)) @ self.u
+
+    def gradients(self, vectors: Floats) -> Floats:
+        return self.rows.design.correlate(vectors * self.roots, self.rows.scaling)
+
+    def absorb(self, coefs: Floats, residuals: Floats) -> None:
+        """Let the unpenalised columns take what they can of the residuals."""
         if self.free.size:
-            coefs[:, penalty.unpenalised] = np.linalg.lstsq(self.free, residuals.T, 1e-7)[0].T
-            residuals -= coefs[:, penalty.unpenalised] @ self.free.T
+            step = np.linalg.lstsq(self.free, residuals.T, ALIASED)[0].T
+            coefs[:, self.penalty.unpenalised] += step
+            residuals -= step @ self.free.T
+
+    def residuals(self, coefs: Floats) -> Floats:
+        scaling = self.rows.scaling
+        return self.y - self.roots * self.rows.design.multiply(
+            coefs * scaling.factor, scaling.center
+        )
+
+    def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
+        duals = self.duals(lambdas, self.y)
+        coefs = self.gradients(duals)
+        coefs *= self.inverse_ridge
+        residuals = self.y - duals @ self.kernel
+        self.absorb(coefs, residuals)
         # The gradient is Z' mismatch, and Z's columns have norm 1, so this bounds every entry.
         mismatch = lambdas[:, None] * duals - residuals
         bound = np.linalg.norm(mismatch, axis=1, keepdims=True)
-        if len(self.signal) < rows.count - rows.intercept:  # most of it is then orthogonal to Z
-            bound = (
-                np.abs(rows.design.correlate(mismatch * self.roots, rows.scaling)) * ~penalty.barred
-            )
+        if len(self.signal) < self.rows.count - self.rows.intercept:  # most is orthogonal to Z
+            bound = np.abs(self.gradients(mismatch)) * ~self.penalty.barred
+        # Large duals magnify the rounding error by which the kernel differs from the columns.
+        bound += EPS * np.linalg.norm(self.kernel) * np.linalg.norm(duals, axis=1, keepdims=True)
         return coefs, np.sum(residuals**2, axis=1) / 2, bound
+
+    def refine(self, lambdas: Floats, coefs: Floats) -> tuple[Floats, Floats, Floats]:
+        mismatch = self.residuals(coefs) - lambdas[:, None] * self.duals(lambdas, self.y)
+        coefs = coefs + self.gradients(self.duals(lambdas, mismatch)) * self.inverse_ridge
+        residuals = self.residuals(coefs)
+        self.absorb(coefs, residuals)
+        gradients = lambdas[:, None] * self.penalty.ridge() * coefs - self.gradients(residuals)
+        return coefs, np.sum(residuals**2, axis=1) / 2, np.abs(gradients) * ~self.penalty.barred
 
     def vectors(self, rows: RowProblem, part: slice) -> Floats:
         return self.u[:, part]
