@@ -18,6 +18,7 @@ from regpath._simd cimport simd
 import numpy as np
 
 cdef double STALEST = 0.05  # share of the frozen curvature that a fit may count on without proof
+cdef Py_ssize_t MOST_RETREATS = 8
 
 
 cdef class Neighbours(Newton):
@@ -147,16 +148,15 @@ cdef class Neighbours(Newton):
                 self.b[live[i]] = self.trial[live[i]]
             self.evaluate()
             sound = self.norm() < self.penalty.largest_norm
-            if sound and self.objective_value() <= self.null_value and (
-                self.converge() <= self.penalty.tol
-                or self.bound >= self.cutoff or self.decrement < self.accuracy
-            ):
+            if sound and self.objective_value() <= self.null_value and reaches_an_end(self):
                 return 0
         for i in range(count):
             self.b[live[i]] = self.null[live[i]]
         self.frozen = False
         self.evaluate()
-        self.converge()
+        for _ in range(MOST_RETREATS):
+            if reaches_an_end(self) or not retreat(self):
+                break
         return 0
 
     def settle(self, const Py_ssize_t[::1] live, double accuracy):
@@ -189,3 +189,28 @@ cdef class Neighbours(Newton):
             for i in range(count):
                 self.leaving[live[i]] = False
         return value
+
+
+cdef int reaches_an_end(Neighbours fit) except -1 nogil:
+    return (
+        fit.converge() <= fit.penalty.tol or fit.bound >= fit.cutoff or fit.decrement < fit.accuracy
+    )
+
+
+cdef int retreat(Neighbours fit) except -1 nogil:
+    """Halve the distance to the null model for as long as that helps; return whether it did.
+
+    A step can overshoot to where the loss is linear, and no curvature says how far to go back.
+    """
+    cdef double start = fit.objective_value(), last = INFINITY
+    cdef Py_ssize_t i, j
+    while fit.objective_value() < last:
+        last = fit.objective_value()
+        for i in range(fit.count):
+            j = fit.live[i]
+            fit.trial[j] = (fit.b[j] + fit.null[j]) / 2
+        if not fit.try_step():
+            break
+    fit.frozen = False
+    fit.evaluate()
+    return fit.objective_value() < start - fit.objective.rounding(fit.norm(), start)

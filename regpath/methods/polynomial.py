@@ -20,6 +20,7 @@ from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis
 from regpath.results.path import Path
 from regpath.solvers import unpenalised
+from regpath.solvers.recovery import fit_or_recover
 
 
 def polynomial_path(
@@ -80,7 +81,7 @@ def solve(given: RowProblem, max_degree: int) -> Path:
     degrees, picks = np.arange(top + 1), np.arange(top)
     nested = (picks < degrees[:, None])[:, :, None]
     supports = unpenalised.Supports(problem, picks)
-    models = supports.fit(nested)
+    models = fit_or_recover(supports, nested)
     facts: dict[str, Any] = {
         "degrees": degrees,
         "sizes": degrees,

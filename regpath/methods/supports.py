@@ -14,9 +14,9 @@ from regpath.methods.wrapping import convergence, degrees_of_freedom, make_path
 from regpath.results.context import Context
 from regpath.results.path import Path
 from regpath.solvers import unpenalised
-from regpath.solvers.active import make_fitter
 from regpath.solvers.models import Models
-from regpath.solvers.penalty import RUNAWAY, ElasticNet
+from regpath.solvers.penalty import ElasticNet
+from regpath.solvers.recovery import fit_or_recover
 
 
 def size_limit(max_size: int | None, default: int, include: Indices) -> int:
@@ -49,27 +49,7 @@ def fit_supports(
         )
         guess = Models.unpack(problem, picks, points, [], [])
     fitter = unpenalised.Supports(problem, picks, l2)
-    models = fitter.fit(members[:, :, None], guess)
-    stalled = ~(models.kkt <= unpenalised.TOL)
-    runaway = np.abs(models.coefs).sum(axis=(1, 2)) > RUNAWAY
-    stalled |= runaway
-    if stalled.any() and not problem.gaussian:
-        eased = along_ridges(fitter, members[stalled, :, None])
-        better = (eased.kkt <= unpenalised.TOL) | runaway[stalled]
-        better |= (eased.values < models.values[stalled]) & (not l2)
-        for field, new in zip(models[1:], eased[1:], strict=True):
-            field[stalled.nonzero()[0][better]] = new[better]
-    return models, members
-
-
-def along_ridges(fitter: unpenalised.Supports, supports: Mask) -> Models:
-    """Fits under ever lighter ridges, which keep Newton's steps from where the loss is linear."""
-    problem, models = fitter.problem, None
-    for ridge in fitter.objective.curvature * 100.0 ** np.arange(1, -6, -1):
-        heavier = unpenalised.Supports(problem, fitter.picks, fitter.l2 + ridge)
-        models = heavier.fit(supports, models)
-    fitter.newton = make_fitter(fitter)
-    return fitter.fit(supports, models)
+    return fit_or_recover(fitter, members[:, :, None], guess), members
 
 
 def subset_path(

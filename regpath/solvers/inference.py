@@ -14,12 +14,13 @@ from regpath.data.design import spans
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
 from regpath.solvers.models import Models
+from regpath.solvers.recovery import fit_or_recover
 from regpath.solvers.triangular import (
     BLOCK,
     independent,
+    independent_root,
     pivoted_cholesky,
     row_blocks,
-    square_root,
     triangle,
 )
 from regpath.solvers.unpenalised import Supports
@@ -91,9 +92,8 @@ def predictor(problem: RowProblem, models: Models) -> Floats:
 
 
 def least_squares(problem: Problem) -> Estimate:
-    short = square_root(problem)
-    kept = independent(short[:, :-1])
-    basis, upper = np.linalg.qr(short[:, kept])
+    kept, short = independent_root(problem)
+    basis, upper = np.linalg.qr(short[:, :-1])
     signal = basis.T @ short[:, -1]
     value = np.sum((short[:, -1] - basis @ signal) ** 2) / 2
     coefs = np.linalg.solve(upper, signal)[None, :, None]
@@ -104,12 +104,12 @@ def least_squares(problem: Problem) -> Estimate:
 
 
 def maximum_likelihood(problem: Problem) -> Estimate:
-    kept = independent(square_root(problem)[:, :-1])
+    kept = independent_root(problem)[0]
     supports = Supports(problem, kept)
     if not problem.family.has_intercept and len(known := identified(supports)) < len(kept):
         kept = kept[known]
         supports = Supports(problem, kept)
-    models = supports.fit(np.ones((1, len(kept), problem.width), bool))
+    models = fit_or_recover(supports, np.ones((1, len(kept), problem.width), bool))
     if problem.width > 1:  # a constant added to every class changes nothing
         models = models._replace(coefs=models.coefs - models.coefs.mean(axis=2, keepdims=True))
     if problem.family.diagonal and isinstance(problem, RowProblem):

@@ -69,6 +69,16 @@ def root_of_moments(problem: GramProblem) -> Floats:
     return np.vstack([top, last])
 
 
+def independent_root(problem: Problem) -> tuple[Indices, Floats]:
+    """The columns that do not depend on earlier ones, and the `square_root` with those alone."""
+    root = square_root(problem)
+    kept = independent(root[:, :-1])
+    if len(kept) < problem.p and not isinstance(problem, RowProblem):
+        # Pivoting may have dropped a kept column, and so stood a near copy in for it.
+        return kept, root_of_moments(problem.gram(kept))
+    return kept, root[:, np.append(kept, problem.p)]
+
+
 def independent(columns: Floats) -> Indices:
     """Those of some columns of norm 1 or 0 that do not depend on the ones before them."""
     basis = np.empty((min(columns.shape), len(columns)))

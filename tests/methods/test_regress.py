@@ -161,3 +161,12 @@ def test_refit_matches_a_gram_by_name():
     assert_allclose(refit.predict(frame), fit.fitted)
     with pytest.raises(ValueError, match="2 columns"):
         fit.refit(rp.Gram.from_data(X[:, 1:], y))
+
+
+def test_a_gram_fits_the_columns_that_it_keeps_and_not_their_near_copy():
+    X, y = sample(p=3)
+    X[:, 1] += 5 * X[:, 0]  # pivoting now prefers the difference to this column
+    X = np.column_stack([X, X[:, 1] - 5 * X[:, 0] + 1e-8 * y])
+    fit = rp.regress(rp.Gram.from_data(X, y))
+    assert fit.aliased == ["x3"]
+    assert_allclose(fit.deviance, rp.regress(X[:, :3], y).deviance, rtol=1e-12)
