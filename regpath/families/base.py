@@ -102,10 +102,6 @@ class Family:
         """The labels that cross-validation spreads evenly over its folds."""
         return None
 
-    def variance(self, mean: Floats) -> Floats:
-        """The variance function, for a family whose dispersion is free."""
-        return np.ones_like(mean)
-
     def information(self, y: Floats, eta: Floats) -> Floats:
         """The expected curvature, from which standard errors follow."""
         return self.curvature(y, eta)

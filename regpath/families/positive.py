@@ -56,9 +56,6 @@ class PowerVariance(LogLink):
     def kernel(self, y: Floats, weights: Floats, width: int = 1) -> _loss.Loss:
         return _loss.Power(y, weights, self.power)
 
-    def variance(self, mean: Floats) -> Floats:
-        return mean**self.power
-
 
 class Poisson(PowerVariance):
     """Counts or rates."""

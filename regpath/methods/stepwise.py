@@ -16,8 +16,7 @@ from regpath.data.problem import Problem
 from regpath.data.terms import Terms
 from regpath.families import Family
 from regpath.methods.judging import Judge
-from regpath.methods.supports import fit_supports, size_limit, subset_path
-from regpath.methods.wrapping import make_context
+from regpath.methods.supports import fit_supports, search_context, size_limit, subset_path
 from regpath.results.context import Context
 from regpath.results.path import Path
 from regpath.solvers.stepping import LikelihoodStepper, Moves, Stepper
@@ -103,7 +102,7 @@ def stepwise(
         stepper.add(list(dict.fromkeys(stepper.term_of[np.append(forced, first)].tolist())))
         shrinking = criterion is None and direction == "backward"
         limit = size_limit(max_size, 0 if shrinking else problem.p, forced)
-        context = make_context(problem, "stepwise", "steps", stepper.null_value)
+        context = search_context(problem, "stepwise", "steps", stepper.null_value, criterion)
         return walk(
             problem, context, stepper, Judge(context, criterion, *levels), direction, kept, limit
         )

@@ -10,10 +10,12 @@ import numpy as np
 from regpath._options import whole_number
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
-from regpath.methods.wrapping import convergence, degrees_of_freedom, make_path
+from regpath.methods.wrapping import convergence, degrees_of_freedom, make_context, make_path
 from regpath.results.context import Context
+from regpath.results.criteria import uses_dispersion
 from regpath.results.path import Path
 from regpath.solvers import unpenalised
+from regpath.solvers.dispersion import dispersion
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
 from regpath.solvers.recovery import fit_or_recover
@@ -25,6 +27,14 @@ def size_limit(max_size: int | None, default: int, include: Indices) -> int:
     if whole_number(max_size, "max_size") < len(include):
         raise ValueError(f"max_size is {max_size}, but include has {len(include)} columns.")
     return max_size
+
+
+def search_context(
+    problem: Problem, method: str, key: str, null_value: float, criterion: str | None
+) -> Context:
+    """One that has all that the `criterion` steering a search needs."""
+    estimate = dispersion(problem, needed=uses_dispersion(criterion, problem.gaussian))
+    return make_context(problem, method, key, null_value, estimate)
 
 
 def membership(supports: Sequence[Indices]) -> tuple[Indices, Mask]:

@@ -37,14 +37,8 @@ class Criterion:
             if name == "ebic":
                 self.largest_size = n / math.log(max(n, 2))
         self.dispersion = None
-        if name == "cp" or not context.gaussian and name in ("aic", "aicc", "bic", "ebic"):
-            self.dispersion = context.dispersion()
-            if not self.dispersion > 0:
-                raise ValueError(
-                    f"{name!r} needs the dispersion, and this fit has no estimate of it: the full "
-                    "model fits exactly or was too large to fit. Pass sigma2, or use "
-                    "cross_validate."
-                )
+        if uses_dispersion(name, context.gaussian):
+            self.dispersion = estimated_dispersion(name, context)
 
     def __call__(self, deviance: ArrayLike, df: ArrayLike, size: ArrayLike) -> Floats:
         """A model with no residual degrees of freedom gets the worst value."""
@@ -93,3 +87,33 @@ class Criterion:
         if self.dispersion is None:  # n log(RSS) plus a penalty
             return np.exp(np.minimum((one - one[0]) / context.observations, 600)), np.zeros(count)
         return np.ones(count), (one - one[0]) * self.dispersion / weight
+
+
+def uses_dispersion(name: str | None, gaussian: bool) -> bool:
+    return name == "cp" or (not gaussian and name in ("aic", "aicc", "bic", "ebic"))
+
+
+def estimated_dispersion(name: str, context: Context) -> float:
+    if (dispersion := context.dispersion()) > 0:
+        return dispersion
+    if dispersion == 0 or context.saturates:
+        raise ValueError(
+            f"{name!r} needs the dispersion, and there is no estimate of it: the full model fits "
+            "exactly. Pass sigma2, or use cross_validate."
+        )
+    raise ValueError(
+        f"{name!r} needs the dispersion of the full model of {context.candidates} columns, which "
+        f"this result does not hold. Pass sigma2={full_model(context)}.dispersion."
+    )
+
+
+def full_model(context: Context) -> str:
+    """The call that fits it."""
+    options = {
+        f"family=regpath.{context.family!r}": not context.gaussian,
+        "weights=weights": context.weighted,
+        "offset=offset": context.has_offset,
+        "intercept=False": not context.intercept,
+        "columns=columns": context.candidates < context.schema.width,
+    }
+    return f"regpath.regress({', '.join(['X', 'y', *filter(options.get, options)])})"

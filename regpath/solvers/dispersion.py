@@ -21,31 +21,32 @@ def least_squares_variance(problem: GramProblem) -> float:
     explained = solve_triangular(lower, cross[kept], lower=True) if kept.size else cross[:0]
     spare = problem.count - problem.intercept - len(kept)
     left = float(total - explained @ explained)
-    return problem.weight * left / spare if spare > 0 and left > DEPENDENT * total else math.nan
+    return problem.weight * left / spare if spare > 0 and left > DEPENDENT * total else 0.0
 
 
 def pearson_dispersion(problem: DesignProblem) -> float:
-    everything = np.arange(problem.p)
-    full = Supports(problem, everything).fit(np.ones((1, problem.p, 1), bool))
-    counted = problem.weights > 0
-    eta = problem.linear(everything, full.coefs, full.intercepts)[0, counted]
+    full = Supports(problem, np.arange(problem.p)).fit(np.ones((1, problem.p, 1), bool))
     with np.errstate(all="ignore"):  # a full model that is not finite has no estimate
-        mean = problem.family.mean(eta)
-        squares = (problem.y[counted] - mean) ** 2 / problem.family.variance(mean)
+        eta = problem.linear(*full[:3])[0]
+        pearson = problem.family.pearson(problem.y, problem.weights, eta).sum()
     rank = len(pivoted_cholesky(problem.gram().normal_equations()[0])[1])
-    pearson = problem.weights[counted] @ squares if np.isfinite(squares).all() else math.nan
-    return float(pearson / (problem.count - problem.intercept - rank))
+    spare = problem.count - problem.intercept - rank
+    return float(pearson / spare) if np.isfinite(pearson) else math.nan
 
 
-def dispersion(problem: Problem) -> Callable[[], float]:
-    """A function that gives the estimate, or NaN if there is none. It keeps no rows alive."""
+def dispersion(problem: Problem, needed: bool = False) -> Callable[[], float]:
+    """A function that gives the estimate, and keeps no rows alive.
+
+    It is 0 if the full model fits exactly, and NaN if that is not finite or was not fitted. With
+    many columns it would cost more than most paths, so it is fitted only if sure to be `needed`.
+    """
     if not problem.family.free_dispersion:
         return partial(float, 1)
     if problem.rank_bound >= problem.count - problem.intercept:
-        return partial(float, math.nan)
+        return partial(float, 0)
     if isinstance(problem, GramProblem):
         return cache(partial(least_squares_variance, problem))
-    if problem.p > SHORT_GRAM or not isinstance(problem, DesignProblem):
+    if not isinstance(problem, DesignProblem) or (problem.p > SHORT_GRAM and not needed):
         return partial(float, math.nan)
     if problem.gaussian:
         return dispersion(problem.gram())

@@ -73,5 +73,29 @@ def test_saturation_is_never_chosen(p):
 def test_a_full_model_that_fits_exactly_gives_no_variance():
     for seed in range(5):
         X = sample(seed=seed)[0]
-        with pytest.raises(ValueError, match="sigma2"):
+        with pytest.raises(ValueError, match="fits exactly. Pass sigma2"):
             rp.lasso_path(X, X @ np.arange(8), n_lambdas=3).criterion("cp")
+
+
+@pytest.mark.parametrize("family", ["gaussian", "gamma"])
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_result_without_the_dispersion_names_the_call_that_gives_it(family, plain, monkeypatch):
+    X, y = sample(family)
+    given = {"weights": np.arange(80) % 3, "offset": X[:, 7] / 9, "columns": range(6)}
+    options = {"family": family, "max_size": 1} | ({} if plain else given | {"intercept": False})
+    expected = rp.lasso_path(X, y, **options).criterion("cp")
+    for name in ("data.rows.ALWAYS_GRAM", "data.rows.SHORT_GRAM", "solvers.dispersion.SHORT_GRAM"):
+        monkeypatch.setattr(f"regpath.{name}", 2)
+    path = rp.lasso_path(X, y, **options)
+    with pytest.raises(ValueError, match="does not hold") as error:
+        path.criterion("cp")
+    advice = str(error.value).partition("sigma2=")[2].rstrip(".")
+    sigma2 = eval(advice, {"regpath": rp, "X": X, "y": y} | given)
+    assert_allclose(path.criterion("cp", sigma2=sigma2), expected, rtol=1e-5)
+
+
+def test_a_search_that_needs_the_dispersion_fits_the_full_model(monkeypatch):
+    X, y = sample("gamma")
+    expected = rp.stepwise(X, y, family="gamma").criterion("aic")
+    monkeypatch.setattr("regpath.solvers.dispersion.SHORT_GRAM", 2)
+    assert_allclose(rp.stepwise(X, y, family="gamma").criterion("aic"), expected)
