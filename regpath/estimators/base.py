@@ -19,7 +19,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "regpath.estimators needs scikit-learn 1.6 or later: run `pip install scikit-learn`, "
+        "regpath.estimators needs scikit-learn 1.7 or later: run `pip install scikit-learn`, "
         "or install regpath[sklearn]."
     ) from error
 
