@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-_FAMILIES = (
+from regpath._options import number, one_of, whole_number
+from regpath._types import Floats
+
+FAMILIES = (
     "gaussian",
     "binomial",
     "multinomial",
@@ -19,8 +21,8 @@ _FAMILIES = (
     "tweedie",
     "negative_binomial",
 )
-_LOGISTIC_VARIANCE = np.pi**2 / 3
-_GUMBEL_VARIANCE = np.pi**2 / 6
+LOGISTIC_VARIANCE = np.pi**2 / 3
+GUMBEL_VARIANCE = np.pi**2 / 6
 
 
 class Simulation(NamedTuple):
@@ -38,7 +40,7 @@ class Simulation(NamedTuple):
 
     X: Any
     y: NDArray[Any]
-    coef: NDArray[np.float64]
+    coef: Floats
 
 
 def simulate(
@@ -100,29 +102,28 @@ def simulate(
     >>> coef.tolist()
     [1.0, 0.0, -1.0, 0.0, 1.0]
     """
-    _check_count("n", n, 2)
-    _check_count("p", p, 1)
-    _check_count("n_classes", n_classes, 2)
+    whole_number(n, "n", 2)
+    whole_number(p, "p", 1)
+    whole_number(n_classes, "n_classes", 2)
     n_true = min(20, p) if n_true is None else n_true
-    _check_count("n_true", n_true, 0)
-    _check_choice("family", family, _FAMILIES)
-    _check_choice("structure", structure, ("ar", "equal"))
-    _check_choice("signs", signs, ("alternating", "positive"))
+    whole_number(n_true, "n_true", 0)
+    one_of(family, "family", FAMILIES)
+    one_of(structure, "structure", ("ar", "equal"))
+    one_of(signs, "signs", ("alternating", "positive"))
     if n_true > p:
         raise ValueError(f"n_true must be at most p = {p}, got {n_true}.")
     if not (-1 < correlation < 1 and (structure == "ar" or correlation >= 0)):
         interval = "(-1, 1)" if structure == "ar" else "[0, 1)"
         raise ValueError(f"correlation must be in {interval} for {structure!r}, got {correlation}.")
-    if not 0 < snr < np.inf:
-        raise ValueError(f"snr must be positive and finite, got {snr}.")
+    number(snr, "snr", strict=True)
     if density is not None and not 0 < density <= 1:
         raise ValueError(f"density must be in (0, 1], got {density}.")
 
     rng = np.random.default_rng(seed)
     if density is None:
-        X, span = _correlated_columns(rng, n, p, correlation, structure), p
+        X, span = correlated_columns(rng, n, p, correlation, structure), p
     else:
-        X, span = _word_counts(rng, n, p, density), min(p, 10 * n_true)
+        X, span = word_counts(rng, n, p, density), min(p, 10 * n_true)
     true = np.linspace(0, span - 1, n_true).round().astype(np.intp)
     columns = sparse.csc_array(X[:, true]).toarray() if density else X[:, true]
     scales = columns.std(axis=0)
@@ -135,27 +136,15 @@ def simulate(
 
     eta = (columns - columns.mean(axis=0)) @ values
     spread = float(eta.std()) or 1.0
-    gain = 1.0 if family == "gaussian" else _signal(family, snr) / spread
+    gain = 1.0 if family == "gaussian" else signal_spread(family, snr) / spread
     coef = np.zeros((p, *values.shape[1:]))
     coef[true] = gain * values
-    return Simulation(X, _response(rng, family, gain * eta, spread / np.sqrt(snr)), coef)
+    return Simulation(X, draw_response(rng, family, gain * eta, spread / np.sqrt(snr)), coef)
 
 
-def _check_count(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer, got {value!r}.")
-    if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, got {value}.")
-
-
-def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
-
-
-def _correlated_columns(
+def correlated_columns(
     rng: np.random.Generator, n: int, p: int, correlation: float, structure: str
-) -> NDArray[np.float64]:
+) -> Floats:
     columns = rng.standard_normal((p, n))
     if structure == "equal":
         columns += np.sqrt(correlation / (1 - correlation)) * rng.standard_normal(n)
@@ -168,7 +157,7 @@ def _correlated_columns(
     return columns.T
 
 
-def _word_counts(rng: np.random.Generator, n: int, p: int, density: float) -> Any:
+def word_counts(rng: np.random.Generator, n: int, p: int, density: float) -> Any:
     """Draw counts whose columns' frequencies follow the Zipf-Mandelbrot law."""
     frequency = 1 / (np.arange(p) + 10.0)
     # No column can have more than n rows, so the surplus of full ones goes to the rest.
@@ -182,19 +171,17 @@ def _word_counts(rng: np.random.Generator, n: int, p: int, density: float) -> An
     return sparse.csc_array((values, rows.astype(index), starts.astype(index)), shape=(n, p))
 
 
-def _signal(family: str, snr: float) -> float:
+def signal_spread(family: str, snr: float) -> float:
     """Return the standard deviation of a non-gaussian linear predictor."""
     if family == "binomial":
-        return float(np.sqrt(snr * _LOGISTIC_VARIANCE))
+        return float(np.sqrt(snr * LOGISTIC_VARIANCE))
     if family in ("multinomial", "cox"):
-        return float(np.sqrt(snr * _GUMBEL_VARIANCE))
+        return float(np.sqrt(snr * GUMBEL_VARIANCE))
     # Under a log link, a stronger signal would let a few rows hold nearly all of the response.
     return float(np.sqrt(snr / (1 + snr)))
 
 
-def _response(
-    rng: np.random.Generator, family: str, eta: NDArray[np.float64], noise: float
-) -> NDArray[Any]:
+def draw_response(rng: np.random.Generator, family: str, eta: Floats, noise: float) -> NDArray[Any]:
     n = len(eta)
     if family == "gaussian":
         return eta + noise * rng.standard_normal(n)

@@ -75,5 +75,5 @@ def test_word_counts(density):
     ],
 )
 def test_errors_name_the_option(option):
-    with pytest.raises((TypeError, ValueError), match=f"^{next(iter(option))} must"):
+    with pytest.raises(ValueError, match=f"^{next(iter(option))} must"):
         simulate(**{"n": 10, "p": 5, **option})
