@@ -11,6 +11,7 @@ pytest.importorskip("sklearn")
 pytest.importorskip("pandas")
 
 import pandas as pd
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import ElasticNet
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -111,6 +112,26 @@ def test_frames_with_categories_are_matched_by_name(library):
         model.predict(X[["dose", "noise"]])
     selector = SelectFromModel(model, threshold=1e-300, importance_getter="feature_importances_")
     assert list(selector.fit(X, y).get_feature_names_out()) == ["dose", "site"]
+
+
+def test_a_lazy_frame_is_collected():
+    X, y = sample()
+    frame = pytest.importorskip("polars").DataFrame(X)
+    assert list(ElasticNetRegressor(1).fit(frame.lazy(), y).feature_names_in_) == frame.columns
+
+
+def test_random_state_takes_scikit_learns_forms():
+    X, y = sample()
+    states = (np.random.RandomState(1), np.random.RandomState(1), np.random.RandomState(2), None)
+    first, again, *others = (ElasticNetRegressor(random_state=s).fit(X, y).cv_ for s in states)
+    assert_array_equal(first.scores, again.scores)
+    assert all(first.scores[0, 0] != other.scores[0, 0] for other in others)
+
+
+@pytest.mark.parametrize("name", ["coef_", "intercept_", "lam_", "feature_importances_"])
+def test_attributes_ask_for_a_fit(name):
+    with pytest.raises(NotFittedError):
+        getattr(ElasticNetRegressor(), name)
 
 
 def test_bad_input_is_named():

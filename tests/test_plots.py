@@ -160,6 +160,11 @@ def test_errors_say_what_to_do(monkeypatch):
         path.plot()
 
 
+def test_an_unknown_option_lists_those_of_its_kind():
+    with pytest.raises(TypeError, match="'subsets' plot has no option 'labels'; it takes top"):
+        rp.lasso_path(*sample()).plot("subsets", labels=3)
+
+
 def test_subsets_default_to_a_criterion_with_the_best_ringed():
     path = rp.best_subsets(*sample(), n_best=2)
     line, _, ring = drawn(path.plot()).lines

@@ -19,12 +19,13 @@ from regpath.data.gram import Gram
 from regpath.data.reading import read
 from regpath.data.schema import Schema
 from regpath.data.terms import Terms, make_terms
-from regpath.results import tables
+from regpath.results.tables import Printable, Section
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 BLOCK = 2**21  # entries of X that are held at once where some are missing
+MOST_PRINTED = 12  # columns of a correlation matrix
 DEPENDENT = 1e-12  # an eigenvalue of the correlations, over the largest, that counts as 0
 
 
@@ -89,7 +90,7 @@ def correlations(X: Data, weights: Any, drop_first: bool) -> tuple[Schema, Float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correlation:
+class Correlation(Printable):
     """A correlation matrix with names. It indexes by name or position, and converts to an array."""
 
     values: Floats
@@ -121,19 +122,12 @@ class Correlation:
 
         return plot_correlation(self, ax, top)
 
-    def _sections(self) -> list[tables.Section]:
-        shown = min(len(self.names), 12)
+    def _sections(self) -> list[Section]:
+        total = len(self.names)
+        shown = min(total, MOST_PRINTED)
         table = {"": self.names[:shown]}
         table |= zip(self.names, self.values[:shown, :shown].round(3), strict=False)
-        return [table] + [f"{shown} of {len(self.names)} columns shown."] * (
-            shown < len(self.names)
-        )
-
-    def __repr__(self) -> str:
-        return tables.as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.as_html(self._sections())
+        return [table] if shown == total else [table, f"{shown} of {total} columns shown."]
 
 
 def correlation(X: Data) -> Correlation:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.model_selection import check_cv
-    from sklearn.utils import check_array, column_or_1d
+    from sklearn.utils import check_array, check_random_state, column_or_1d
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
@@ -30,16 +30,22 @@ from regpath.data.reading import check_alignment
 from regpath.families import Family, as_family
 from regpath.results import criteria
 from regpath.results.fit import Fit
-from regpath.results.path import Path
+from regpath.results.path import RULES, Path
 from regpath.results.validation import CrossValidation
 from regpath.selection.cross_validation import cross_validate
 
-RULES = ("min", "1se")  # the choices that need a cross-validation
 Options = dict[str, Any]
 
 
 def is_frame(X: Data) -> bool:
-    return hasattr(X, "columns")
+    return hasattr(type(X), "columns")
+
+
+def as_seed(random_state: Any) -> Any:
+    """An integer as it is, or one drawn as scikit-learn would for None or a `RandomState`."""
+    if isinstance(random_state, Integral):
+        return random_state
+    return check_random_state(random_state).randint(2**31 - 1)
 
 
 class Estimator(BaseEstimator, ABC):
@@ -48,7 +54,7 @@ class Estimator(BaseEstimator, ABC):
     select: str
     cv: Any
     metric: Any
-    random_state: int
+    random_state: Any
     fit_intercept: bool
     standardize: bool
     n_jobs: int | None
@@ -120,7 +126,11 @@ class Estimator(BaseEstimator, ABC):
     ) -> None:
         if self._validating:
             folds = self.cv if isinstance(self.cv, Integral | str) else check_cv(self.cv)
-            options = options | {"folds": folds, "groups": groups, "seed": self.random_state}
+            options = options | {
+                "folds": folds,
+                "groups": groups,
+                "seed": as_seed(self.random_state),
+            }
             cv = cross_validate(method, X, y, metric=self.metric, n_jobs=self.n_jobs, **options)
             self.cv_, self.path_, self.fit_ = cv, cv.path, cv.select(self.select)
         else:
@@ -134,13 +144,20 @@ class Estimator(BaseEstimator, ABC):
             if not (reset and plain and X.shape[0] > 1 and X.shape[1]):  # else nothing to check
                 formats = True if sp.issparse(X) and reset else ("csr", "csc", "coo")
                 X = check_array(X, formats, estimator=self, input_name="X", **checks)
+        elif reset and hasattr(X, "collect"):  # a lazy frame has no shape to record
+            X = X.collect()
         elif not reset and hasattr(self, "feature_names_in_"):
             return X
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _predict(self, X: Data, kind: str) -> Any:
+        return self._model.predict(self._read(X, reset=False), kind=kind)
+
+    @property
+    def _model(self) -> Fit:
+        """`fit_`, or scikit-learn's error for an estimator that has none yet."""
         check_is_fitted(self)
-        return self.fit_.predict(self._read(X, reset=False), kind=kind)
+        return self.fit_
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
@@ -153,7 +170,7 @@ class Estimator(BaseEstimator, ABC):
     @property
     def feature_importances_(self) -> Floats:
         """For each column of X, its largest scaled coefficient in size, over levels and classes."""
-        fit = self.fit_
+        fit = self._model
         sizes = np.abs(fit.coef.reshape(len(fit.scales), -1)).max(axis=1) * fit.scales
         return np.array([sizes[span].max(initial=0) for _, span in fit.path.context.schema.groups])
 
@@ -175,12 +192,12 @@ class Regressor(RegressorMixin, Estimator):
     @property
     def coef_(self) -> Floats:
         """Shape (p,), in the units of X, in the order of ``fit_.feature_names``."""
-        return self.fit_.coef
+        return self._model.coef
 
     @property
     def intercept_(self) -> float:
         """On the link scale."""
-        return self.fit_.intercept
+        return self._model.intercept
 
     def predict(self, X: Data) -> Floats:
         """Each row's mean response."""
@@ -209,12 +226,12 @@ class Classifier(ClassifierMixin, Estimator):
     @property
     def coef_(self) -> Floats:
         """Shape (1, p), or (K, p) for more than two classes, in the units of X."""
-        return np.atleast_2d(self.fit_.coef.T)
+        return np.atleast_2d(self._model.coef.T)
 
     @property
     def intercept_(self) -> Floats:
         """Shape (1,), or (K,) for more than two classes."""
-        return np.atleast_1d(self.fit_.intercept)
+        return np.atleast_1d(self._model.intercept)
 
     def decision_function(self, X: Data) -> Floats:
         """The log odds of the second of two classes, (n,), or else each class's score, (n, K)."""

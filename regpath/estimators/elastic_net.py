@@ -37,7 +37,7 @@ class ElasticNet(Estimator):
         tol: float = 1e-6,
         fit_intercept: bool = True,
         standardize: bool = True,
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         keep(self, locals())
@@ -59,7 +59,7 @@ class ElasticNet(Estimator):
     @property
     def lam_(self) -> float:
         """The penalty of the chosen model."""
-        return self.fit_.lam
+        return self._model.lam
 
 
 class ElasticNetRegressor(ElasticNet, Regressor):
@@ -77,7 +77,7 @@ class ElasticNetRegressor(ElasticNet, Regressor):
     metric
         What the cross-validation scores; see `Path.score`.
     random_state
-        The integer seed of the folds.
+        The seed of the folds: an integer, a `RandomState`, or None for NumPy's global one.
     fit_intercept
         Whether to fit one.
     family, l1_ratio, lambdas, n_lambdas, lambda_min_ratio, penalty_factor, bounds, max_size, \
@@ -124,7 +124,7 @@ relax, tol, standardize, n_jobs
         tol: float = 1e-6,
         fit_intercept: bool = True,
         standardize: bool = True,
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         keep(self, locals())

@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from regpath._options import one_of, whole_number
-from regpath._runtime import ConvergenceWarning
+from regpath._runtime import ConvergenceWarning, callers_level
 from regpath._types import Data, Selection
 from regpath.data.building import make_problem
 from regpath.data.problem import Problem
@@ -55,7 +55,7 @@ class Subset(Estimator):
         terms: Any = None,
         fit_intercept: bool = True,
         standardize: bool = True,
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         keep(self, locals())
@@ -116,7 +116,7 @@ class Subset(Estimator):
                 f"With {problem.p} columns the exact search stopped at size {largest}, and that "
                 'size won, so a larger model may be better. Raise max_size, or use method="l0".',
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=callers_level(),
             )
 
     def _without_folds(self, path: Path) -> Fit:
@@ -127,7 +127,7 @@ class Subset(Estimator):
     @property
     def size_(self) -> int:
         """The columns in the chosen model."""
-        return self.fit_.size
+        return self._model.size
 
 
 class SubsetRegressor(Subset, Regressor):
@@ -175,7 +175,7 @@ class SubsetRegressor(Subset, Regressor):
         terms: Any = None,
         fit_intercept: bool = True,
         standardize: bool = True,
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         keep(self, locals())

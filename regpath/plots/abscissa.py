@@ -9,6 +9,7 @@ import numpy as np
 from regpath._options import one_of
 from regpath._types import Floats, Indices
 from regpath.plots import canvas
+from regpath.results.summaries import explained
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,6 +43,10 @@ class Abscissa:
         order = np.lexsort((losses, self.path.sizes))
         return order[np.unique(self.path.sizes[order], return_index=True)[1]]
 
+    def describe(self, index: int) -> str:
+        """A model's size or degree, for a legend."""
+        return f"{'size' if self.path.degrees is None else 'degree'} {self.path.sizes[index]}"
+
     def label(self, ax: Axes) -> None:
         """Scale and name the x axis."""
         if self.name == "lambda":
@@ -56,5 +61,5 @@ def positions(path: Path, name: str) -> Floats:
     if name == "l1_norm" and path.l1_norms is None:
         return np.abs(path.values).sum(axis=2) @ path.scales[path.used]
     if name == "deviance":
-        return 1 - path.deviance / path.null_deviance if path.null_deviance else 0 * path.deviance
+        return explained(path)
     return getattr(path, name if name == "df" else f"{name}s")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from regpath._types import Floats
 from regpath.plots import canvas
 from regpath.plots.abscissa import Abscissa
 from regpath.results.summaries import heading
@@ -30,14 +29,10 @@ def plot_criterion(
     gamma: float = 1.0,
 ) -> Axes:
     """Each model's criterion, with a line through the best of each size and a ring on the best."""
-
-    def evaluate(name: str) -> Floats:
-        if name == "deviance":
-            return path.deviance
-        return path.criterion(name, sigma2=sigma2, gamma=gamma)
-
-    name = criterion or default_criterion(path, sigma2)
-    values, abscissa = evaluate(name), Abscissa(path, against)
+    name, abscissa = criterion or default_criterion(path, sigma2), Abscissa(path, against)
+    values = path.deviance
+    if name != "deviance":
+        values = path.criterion(name, sigma2=sigma2, gamma=gamma)
     x, losses = abscissa.values, -values if name == "adj_r2" else values
     line = abscissa.curve(losses)
     ax = canvas.axes(ax)
@@ -49,8 +44,7 @@ def plot_criterion(
         ax.plot(x[open_], values[open_], "o", c=canvas.MAIN, mfc="white", ms=4, label="not proven")
     if name != "deviance":
         best = path.index(name, sigma2=sigma2, gamma=gamma)
-        what = "size" if path.degrees is None else "degree"
-        label = f"best: {what} {path.sizes[best]}"
+        label = f"best: {abscissa.describe(best)}"
         ax.plot(x[best], values[best], "o", c=canvas.ACCENT, mfc="none", ms=11, mew=2, label=label)
     if ax.get_legend_handles_labels()[0]:
         ax.legend()

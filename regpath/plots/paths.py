@@ -27,7 +27,11 @@ def plot_path(path: Path, kind: str | None, ax: Axes | None, **options: Any) -> 
     """See `Path.plot`."""
     if kind is None:
         kind = default_kind(path, options)
-    return KINDS[one_of(kind, "kind", KINDS)](path, ax, **options)
+    draw = KINDS[one_of(kind, "kind", KINDS)]
+    if unknown := sorted(options.keys() - draw.__kwdefaults__.keys()):
+        valid = ", ".join(draw.__kwdefaults__)
+        raise TypeError(f"The {kind!r} plot has no option {unknown[0]!r}; it takes {valid}.")
+    return draw(path, ax, **options)
 
 
 def default_kind(path: Path, options: dict[str, Any]) -> str:

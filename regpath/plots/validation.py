@@ -36,7 +36,7 @@ def plot_validation(cv: CrossValidation, ax: Axes | None, against: str | None) -
     for rule, colour, style in (("min", canvas.ACCENT, "--"), ("1se", canvas.RULE, ":")):
         i = cv.index(rule)
         lam = "" if path.lambdas is None else f"λ = {path.lambdas[i]:.3g}, "
-        label = f"{rule}: {lam}{'size' if path.degrees is None else 'degree'} {path.sizes[i]}"
+        label = f"{rule}: {lam}{abscissa.describe(i)}"
         ax.axvline(x[i], color=colour, ls=style, lw=1.3, label=label)
     ax.legend(edgecolor="none", framealpha=0.9)
     ax.set_ylabel(f"{len(cv.scores)}-fold {cv.metric} ± standard error", **canvas.VERBATIM)

@@ -29,6 +29,8 @@ from regpath.results.tables import Section
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+RULES = ("min", "1se")  # the choices that need a cross-validation
+
 
 def fact(name: str, doc: str) -> Any:
     return property(lambda path: path.facts.get(name), doc=doc)
@@ -199,6 +201,11 @@ class Path(Result):
         `sigma2` is the noise variance or dispersion, by default the full model's estimate, and
         `gamma` weighs EBIC's extra term.
         """
+        if name in RULES:
+            raise ValueError(
+                f"{name!r} chooses by cross-validation: use "
+                f"cross_validate({self.context.method}, X, y).select({name!r})."
+            )
         if one_of(name, "criterion", (*criteria.NAMES, "press")) != "press":
             rule = criteria.Criterion(name, self.context, sigma2, gamma)
             return rule(self.deviance, self.df, self.sizes)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from regpath.results import tables
+from regpath.results.tables import Printable
 
 
-class Result(ABC):
+class Result(Printable):
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A {type(self).__name__} is immutable.")
 
@@ -20,16 +20,6 @@ class Result(ABC):
 
     @abstractmethod
     def table(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _sections(self) -> list[tables.Section]:
-        """Lines of text and tables, in the order shown."""
-
-    def __repr__(self) -> str:
-        return tables.as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.as_html(self._sections())
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write one `.npz` file, atomically, that `regpath.load` reads back."""

@@ -24,7 +24,7 @@ class Step(NamedTuple):
     move: str | None  # the one taken, if any
 
 
-class Steps(Sequence[Step]):
+class Steps(tables.Printable, Sequence[Step]):
     """The steps in order."""
 
     def __init__(self, records: list[dict[str, Any]], gaussian: bool) -> None:
@@ -56,9 +56,3 @@ class Steps(Sequence[Step]):
             table["Df"] = np.where(table["Df"] > 0, table["Df"], np.nan)
             sections += [title, f"y ~ {' + '.join(step.terms) or 1}", "", table, ""]
         return sections[:-1]
-
-    def __repr__(self) -> str:
-        return tables.as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.as_html(self._sections())

@@ -120,6 +120,10 @@ def save(result: Result, file: str | os.PathLike[str]) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         os.replace(draft, target)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(file)) from None  # not the draft's
     finally:
         draft.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from regpath._types import Floats
 from regpath.results.context import Context
 from regpath.results.tables import MOST_ROWS, Section, Table, abridged, spread
 
@@ -27,17 +28,25 @@ def heading(context: Context) -> str:
     return text
 
 
-def path_table(path: Path, with_df: bool) -> Table:
+def key_columns(path: Path) -> Table:
+    """The quantities, other than size, that the path was solved over."""
     keys = {"l1_norm": path.l1_norms, "lambda": path.lambdas, "degree": path.degrees}
-    table = {name: values for name, values in keys.items() if values is not None}
+    return {name: values for name, values in keys.items() if values is not None}
+
+
+def explained(path: Path) -> Floats:
+    """Each model's share of the null deviance, or 0 where there is none to explain."""
+    return 1 - path.deviance / path.null_deviance if path.null_deviance else 0 * path.deviance
+
+
+def path_table(path: Path, with_df: bool) -> Table:
+    table = key_columns(path)
     if path.degrees is None:
         table["size"] = path.sizes
     if path.lambdas is not None and (with_df or "df" in path.facts):
         table["df"] = path.df
     table["rss" if path.context.gaussian else "deviance"] = path.deviance
-    table["explained"] = (
-        1 - path.deviance / path.null_deviance if path.null_deviance else 0 * path.deviance
-    )
+    table["explained"] = explained(path)
     if path.lambdas is None:
         for name in ("cp", "adj_r2", "aic", "bic")[0 if path.context.gaussian else 2 :]:
             with suppress(ValueError):  # no such criterion where the full model fits exactly

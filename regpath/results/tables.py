@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,23 @@ Section = str | Table
 
 MOST_ROWS = 40
 LONGEST_CELL = 70
+
+
+class Printable(ABC):
+    """Shows itself as text in a terminal, and as HTML in a notebook."""
+
+    @abstractmethod
+    def _sections(self) -> list[Section]:
+        """Lines of text and tables, in the order shown."""
+
+    def __repr__(self) -> str:
+        return "\n".join(s if isinstance(s, str) else render(s, "simple") for s in self._sections())
+
+    def _repr_html_(self) -> str:
+        return "\n".join(
+            f"<p>{html.escape(s)}</p>" if isinstance(s, str) else render(s, "html")
+            for s in self._sections()
+        )
 
 
 def cell(value: Any) -> str:
@@ -41,13 +59,3 @@ def abridged(table: Table, rows: Any, what: str) -> list[Section]:
 
 def spread(total: int, count: int) -> Any:
     return np.unique(np.linspace(0, total - 1, min(total, count)).round().astype(int))
-
-
-def as_text(sections: list[Section]) -> str:
-    return "\n".join(s if isinstance(s, str) else render(s, "simple") for s in sections)
-
-
-def as_html(sections: list[Section]) -> str:
-    return "\n".join(
-        f"<p>{html.escape(s)}</p>" if isinstance(s, str) else render(s, "html") for s in sections
-    )

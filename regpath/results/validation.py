@@ -12,9 +12,9 @@ from regpath._options import one_of
 from regpath._types import Floats
 from regpath.results import summaries
 from regpath.results.fit import Fit
-from regpath.results.path import Path
+from regpath.results.path import RULES, Path
 from regpath.results.result import Result, frozen
-from regpath.results.tables import Section
+from regpath.results.tables import Section, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,11 +34,8 @@ def summarise(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
         return mean, np.sqrt(shares @ (scores - mean) ** 2 / max(len(scores) - 1, 1))
 
 
-def keys(path: Path) -> dict[str, Any]:
-    named = {"l1_norm": path.l1_norms, "lambda": path.lambdas, "degree": path.degrees}
-    return {name: values for name, values in named.items() if values is not None} | {
-        "size": path.sizes
-    }
+def score_table(path: Path, mean: Floats, se: Floats) -> Table:
+    return summaries.key_columns(path) | {"size": path.sizes, "mean": mean, "se": se}
 
 
 def plain(value: Any) -> Any:
@@ -99,12 +96,9 @@ class CrossValidation(Result):
     def of(cls, outcomes: Sequence[Any], winner: int, metric: str, sign: int) -> CrossValidation:
         """From each setting's options, path, scores, fold weights and predictions."""
         listing: dict[str, list[Any]] = {}
-        columns: dict[str, Any]
         for options, path, scores, weights, _ in outcomes:
             columns = {name: [plain(value)] * len(path) for name, value in options.items()}
-            columns |= keys(path) | dict(
-                zip(("mean", "se"), summarise(scores, weights), strict=True)
-            )
+            columns |= score_table(path, *summarise(scores, weights))
             for name, values in columns.items():
                 listing.setdefault(name, []).extend(np.asarray(values, dtype=object).tolist())
         options, path, scores, weights, predictions = outcomes[winner]
@@ -116,7 +110,7 @@ class CrossValidation(Result):
         losses = np.where(np.isnan(losses) | ~path.converged & path.converged.any(), np.inf, losses)
         complexity = path.sizes if path.lambdas is None else -path.lambdas
         best = np.lexsort((complexity, losses))[0]
-        if one_of(rule, "rule (for a criterion, use cv.path.select)", ("min", "1se")) == "min":
+        if one_of(rule, "rule (for a criterion, use cv.path.select)", RULES) == "min":
             return int(best)
         return int(np.lexsort((losses, complexity, ~(losses <= losses[best] + self.se[best])))[0])
 
@@ -136,7 +130,7 @@ class CrossValidation(Result):
 
     def _sections(self) -> list[Section]:
         rows = [self.index("min"), self.index("1se")]
-        columns = keys(self.path) | {"mean": self.mean, "se": self.se}
+        columns = score_table(self.path, self.mean, self.se)
         title = f"{len(self.scores)}-fold {self.metric} of {summaries.heading(self.path.context)}"
         best = ", ".join(f"{name}={value!r}" for name, value in self.best_options.items())
         table = {"rule": ["min", "1se"]} | {name: values[rows] for name, values in columns.items()}

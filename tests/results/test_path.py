@@ -107,6 +107,11 @@ def test_results_pickle(family):
         assert_array_equal(copy.predict(X), result.predict(X))
 
 
+def test_a_path_sends_the_rules_of_cross_validation_there():
+    with pytest.raises(ValueError, match=r"cross_validate\(lasso_path, X, y\).select\('1se'\)"):
+        rp.lasso_path(*sample()).select("1se")
+
+
 def test_a_binomial_fit_prints_the_class_that_it_models():
     assert "sick" in repr(rp.lasso_path(X, np.where(Y > 0, "sick", "fine"), family="binomial")[3])
 

@@ -111,6 +111,11 @@ def test_a_failed_write_leaves_the_old_file(file, monkeypatch):
     assert len(rp.load(file)) == 3
 
 
+def test_a_missing_folder_is_reported_with_the_callers_name(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent.{1,2}model\.npz'$"):
+        rp.lasso_path(*sample()).save(tmp_path / "absent" / "model.npz")
+
+
 def test_damage_is_an_error(file):
     data = file.read_bytes()
     for damaged in (b"", data[: len(data) // 2], data[:150] + bytes(40) + data[190:]):
