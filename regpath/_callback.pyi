@@ -1,8 +1,10 @@
 from typing import Protocol
 
+from regpath._columns import Columns
 from regpath._loss import Loss
-from regpath._objective import Objective
+from regpath._objective import ColumnObjective, Objective
 from regpath._types import Floats, Indices
+from regpath.data.paged import Pager
 
 class _Source(Protocol):
     def evaluate(self, b: Floats, /) -> tuple[float, Floats]: ...
@@ -19,5 +21,12 @@ class CallbackObjective(Objective):
         quadratic: bool,
         magnitude: float,
     ) -> None: ...
+
+class PagedColumns(Columns):
+    @property
+    def pager(self) -> Pager: ...
+    def __init__(self, pager: Pager) -> None: ...
+
+class PagedObjective(ColumnObjective): ...
 
 def value_and_gradient(loss: Loss, eta: Floats) -> tuple[float, Floats]: ...

@@ -236,14 +236,15 @@ def warn(message: str) -> None:
         _local.run.notes.append(message)
 
 
-def require_memory(size: float, what: str) -> None:
-    """Refuse an allocation of `size` bytes that this machine cannot hold."""
-    if size < 2**28:
-        return
+def spare_memory() -> float:
     import psutil
 
-    available = psutil.virtual_memory().available
-    if size > available:
+    return psutil.virtual_memory().available
+
+
+def require_memory(size: float, what: str) -> None:
+    """Refuse an allocation of `size` bytes that this machine cannot hold."""
+    if size >= 2**28 and size > (available := spare_memory()):
         raise MemoryError(
             f"{what} needs {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is available."
         )

@@ -60,6 +60,8 @@ def blocks_of(array: da.Array) -> Any:
 
 
 class Chunked(Design):
+    resident = False
+
     def __init__(self, array: da.Array, schema: Schema, positions: Indices | None = None) -> None:
         super().__init__(schema, positions)
         self.array, self.n = array, array.shape[0]
@@ -141,8 +143,17 @@ class Chunked(Design):
         require_memory(16.0 * len(coefs) * self.n, f"{len(coefs)} linear predictors")
         if not self.p:
             return np.zeros((len(coefs), self.n))
-        shared = dask.delayed((coefs, center), traverse=False)
-        parts = dask.compute(*(dask.delayed(block_predictors)(b, shared) for b in self.row_blocks))
+        (heights, widths), blocks = self.array.chunks, blocks_of(self.array)
+        models = [
+            dask.delayed((coefs[:, s], None if center is None else center[s]), traverse=False)
+            for s in ranges(widths)
+        ]
+        predict, filled = dask.delayed(block_predictors), np.flatnonzero(widths)
+        sums = [
+            merged([predict(across[j], models[j]) for j in filled], add_unless_none)
+            for across in blocks[np.flatnonzero(heights)]
+        ]
+        parts = dask.compute(*sums)
         if any(part is None for part in parts):
             self.column_moments(np.ones(self.n))
         return np.hstack(parts)
@@ -198,3 +209,7 @@ def block_correlations(block: NDArray[Any], vectors: Floats, *scaling: Floats) -
 
 def block_predictors(block: NDArray[Any], model: tuple[Floats, Floats | None]) -> Floats | None:
     return local(block).multiply(*model) if np.isfinite(block).all() else None
+
+
+def add_unless_none(first: Floats | None, second: Floats | None) -> Floats | None:
+    return None if first is None or second is None else first + second

@@ -22,6 +22,7 @@ scan = vectorised("_scan")
 
 CONVERTED = 2**18  # entries in a block that has to be copied: it should stay in cache
 VIEWED = 2**24  # entries in a block that is only viewed: Ctrl-C waits for one
+PIECE = 2**20  # entries of a map that are copied at once, where a block would be too short
 FEW_VECTORS = 32  # beyond this, BLAS repays the copy that it makes of X
 SAMPLE = 16  # rows from which a first guess at the means is taken
 ROUNDED_ROWS = 16384  # beyond this, a 16-bit copy is too coarse to rule columns out
@@ -37,7 +38,7 @@ class Dense(Design):
     ) -> None:
         """`picks` are the columns of `array` in use; by default, all."""
         super().__init__(schema, positions)
-        self.mapped = isinstance(array, np.memmap)
+        self.resident = not isinstance(array, np.memmap)
         self.array, self.picks, self.n = np.asarray(array), picks, len(array)
         self.by_columns = abs(array.strides[0]) < abs(array.strides[1]) or array.shape[1] == 1
         self.plain = is_plain(self.array)
@@ -47,7 +48,7 @@ class Dense(Design):
     def take(self, picks: Indices) -> Dense:
         inner = picks if self.picks is None else self.picks[picks]
         taken = Dense(self.array, self.schema, self.positions[picks], inner)
-        taken.mapped = self.mapped
+        taken.resident = self.resident
         return taken
 
     def rows(self, rows: Indices) -> Dense:
@@ -57,6 +58,10 @@ class Dense(Design):
             return Dense(self.array[np.ix_(rows, self.picks)], self.schema, self.positions)
         array = self.array.T.take(rows, axis=1).T if self.by_columns else self.array[rows]
         return Dense(array, self.schema, self.positions)
+
+    def pieces(self, rows: Indices) -> list[Indices]:
+        height = len(rows) if self.resident else PIECE // (self.p + 1)
+        return [rows[part] for part in spans(len(rows), height)] or [rows]
 
     def block(self, rows: Any, columns: slice) -> Floats:
         """Float64, contiguous along one axis; a view where the array allows."""
@@ -174,7 +179,7 @@ class Dense(Design):
         return out
 
     def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
-        if self.mapped or self.n > ROUNDED_ROWS:
+        if not self.resident or self.n > ROUNDED_ROWS:
             return super().survey(vectors, weights, scaling)
         with self.lock:  # the folds of a cross-validation share one copy
             if self.rounded is None:
@@ -185,18 +190,24 @@ class Dense(Design):
 
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         out = np.empty((len(coefs), self.n))
-        for rows in spans(self.n, max(CONVERTED // (self.p + 1), min(VIEWED // (self.p + 1), 256))):
-            checkpoint()
-            block = self.block(rows, slice(None))
-            with np.errstate(invalid="ignore", over="ignore"):
-                out[:, rows] = coefs @ (block if center is None else block - center).T
-                self.check(block.sum(axis=0))
+        # At least 256 rows at a time, which of wide data are taken in strips.
+        width = (VIEWED if self.resident else PIECE) // min(self.n, 256)
+        strips = spans(self.p, width) or [slice(0, 0)]
+        for rows in spans(self.n, max(CONVERTED // (self.p + 1), 256)):
+            sums = np.empty(self.p)
+            for strip in strips:
+                checkpoint()
+                block = self.block(rows, strip)
+                with np.errstate(invalid="ignore", over="ignore"):
+                    part = coefs[:, strip] @ (block if center is None else block - center[strip]).T
+                    out[:, rows] = out[:, rows] + part if strip.start else part
+                    sums[strip] = block.sum(axis=0)
+            self.check(sums)
         return out
 
     def combine(self, coefs: Floats, scaling: Scaling) -> Floats:
-        """`multiply` with centring, for values that are known to be finite."""
         if self.entries == CONVERTED or is_distant(scaling).any():
-            return self.multiply(coefs, scaling.center)
+            return super().combine(coefs, scaling)
         return coefs @ self.array.T - (coefs @ scaling.center)[:, None]
 
     def storage(self, slots: int, intercept: bool) -> DenseColumns:
@@ -215,8 +226,9 @@ class Dense(Design):
                 where = self.picks[where]
             scan.standardise(source, where, center[part], factor[part], room, slots[part])
 
+        most = VIEWED // 4 if self.resident else PIECE
         width = max(-(-len(picks) // thread_count()), CONVERTED // 4 // self.n)
-        for _ in parallel(fill, spans(len(picks), min(width, max(VIEWED // 4 // self.n, 8)))):
+        for _ in parallel(fill, spans(len(picks), min(width, max(most // self.n, 8)))):
             pass
 
 

@@ -53,6 +53,7 @@ class Design(ABC):
 
     n: int
     sparse = False
+    resident = True  # in this process's memory, unlike a map or a Dask array
     first_row = 0  # the number that the caller knows the first row by
 
     def __init__(self, schema: Schema, positions: Indices | None) -> None:
@@ -100,6 +101,14 @@ class Design(ABC):
     @abstractmethod
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         """Put the standardised columns `picks` in `slots`."""
+
+    def combine(self, coefs: Floats, scaling: Scaling) -> Floats:
+        """`multiply` with centring, for values that are known to be finite."""
+        return self.multiply(coefs, scaling.center)
+
+    def pieces(self, rows: Indices) -> list[Indices]:
+        """Some rows, in parts that are each small enough for `rows` to copy."""
+        return [rows]
 
     def moments_at(self, index: Indices, y: Floats, weights: Floats) -> Moments:
         """The moments of [X[index], y]."""

@@ -112,6 +112,10 @@ class Problem(ABC):
         """Refuse, before any work, to hold more columns than memory can."""
         return None
 
+    def require_all_columns(self) -> None:
+        """The same for a method that uses every column."""
+        return None
+
     def start(self) -> Floats:
         """A first guess at the coefficients in the leading slots."""
         return np.empty(0)

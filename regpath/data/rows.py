@@ -12,6 +12,7 @@ from regpath._objective import ColumnObjective
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import Design, Survey, spans
+from regpath.data.paged import Pager, most_held, page_width
 from regpath.data.problem import GramProblem, Problem
 from regpath.families import Family
 
@@ -145,20 +146,36 @@ class RowProblem(DesignProblem):
 
     def require_columns(self, count: int, advice: str = "") -> None:
         if not self.design.sparse:
-            count = min(count, self.p)
+            count = min(count, self.largest_working_set)
             require_memory(8.0 * self.design.n * count, f"Holding {count:,} columns of X{advice}")
 
+    def require_all_columns(self) -> None:
+        self.require_columns(self.p if self.design.resident else page_width(self.design))
+
+    @property
+    def largest_working_set(self) -> int:
+        """Cox has no streamed route to fall back on, so a screened path may hold what it uses."""
+        return most_held(self.design) if self.family.has_intercept else self.p
+
     def objective(self, picks: Indices, room: int = 0) -> ColumnObjective:
-        slots = self.lead + max(len(picks), room)
-        storage = self.design.storage(slots, bool(self.lead))
-        self.load(storage, self.lead + np.arange(len(picks)), picks)
+        design, lead = self.design, self.lead
+        slots, kind = lead + max(len(picks), room), ColumnObjective
+        # A lasso uses hardly more columns than there are rows.
+        if len(picks) > most_held(design) or min(room, design.n) > self.largest_working_set:
+            from regpath._callback import PagedColumns, PagedObjective
+
+            storage: Any = PagedColumns(Pager(design, self.scaling, slots, lead))
+            kind = PagedObjective
+        else:
+            storage = design.storage(slots, bool(lead))
+        self.load(storage, lead + np.arange(len(picks)), picks)
         offset = self.target[1].ravel()
-        return ColumnObjective(
-            storage, self.loss(), offset, slots, bool(self.lead), self.weight, *self.constants
-        )
+        return kind(storage, self.loss(), offset, slots, bool(lead), self.weight, *self.constants)
 
     def load(self, storage: Any, slots: Indices, picks: Indices) -> None:
-        if len(picks):
+        if hasattr(storage, "pager"):
+            storage.pager.assign(slots, picks)
+        elif len(picks):
             self.design.load(storage, slots, picks, self.scaling)
 
     def products(self, vectors: Floats, picks: Indices) -> Floats:

@@ -206,7 +206,7 @@ class ElasticNetPath:
     def prepare(self, problem: Problem) -> None:
         self.problem, options, method = problem, self.options, self.method
         if not options.l1_ratio:
-            problem.require_columns(problem.p)
+            problem.require_all_columns()
         elif self.automatic:
             size = problem.count if options.max_size is None else options.max_size
             problem.require_columns(min(size, problem.count), " (max_size limits that)")

@@ -97,7 +97,7 @@ class Ista:
             raise ValueError("An operator's columns cannot be scaled: pass standardize=False.")
         if not self.implicit:
             problem = problem.condensed()
-            problem.require_columns(problem.p)
+            problem.require_all_columns()
         self.problem = problem
         self.kind, self.tol, self.picks = kind, tol, np.arange(problem.p)
         self.penalty = ElasticNet(problem, float(kind != "l2"), float(kind == "l2"))

@@ -92,7 +92,8 @@ def default_size(rows: int) -> int:
 
 
 def active_model(problem: Problem, l2: float, include: Indices) -> Any:
-    problem.require_columns(0 if problem.gaussian else problem.p)
+    if not problem.gaussian:
+        problem.require_all_columns()
     tableau = make_tableau(problem, l2)
     lock(tableau, problem, include)
     return tableau if problem.gaussian else LocalModel(problem, l2, include)

@@ -55,7 +55,11 @@ class RowTrials(Trials):
         design = problem.design
         if "basis" not in path.context.extras:
             design = design.take(problem.positions.searchsorted(path.used))
-        return linear_predictors(path, design.rows(rows), problem.offset[:, rows])
+        parts = [
+            linear_predictors(path, design.rows(piece), problem.offset[:, piece])
+            for piece in design.pieces(rows)
+        ]
+        return np.concatenate(parts, axis=2) if parts[1:] else parts[0]
 
     def score(self, k: int, path: Path) -> tuple[Floats, Floats | None]:
         problem, test = self.problem, self.splits[k].test

@@ -10,6 +10,8 @@ from regpath._cached import cached_property
 from regpath._neighbours import Neighbours
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
+from regpath.data.design import spans
+from regpath.data.paged import page_width
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
 from regpath.solvers.penalty import ElasticNet
@@ -199,5 +201,8 @@ def row_reach(problem: Problem) -> float:
     """The largest norm of a standardised row, with its 1 for the intercept, if it is known."""
     if not isinstance(problem, RowProblem):
         return np.inf
-    rows = problem.standardised(np.arange(problem.p))[problem.weights > 0]
-    return float(np.sqrt(1 + np.einsum("ij,ij->i", rows, rows).max()))
+    squares = np.ones(problem.design.n)
+    for part in spans(problem.p, page_width(problem.design)):
+        columns = problem.standardised(np.arange(part.start, part.stop))
+        squares += np.einsum("ij,ij->i", columns, columns)
+    return float(np.sqrt(squares[problem.weights > 0].max()))

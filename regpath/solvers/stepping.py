@@ -118,7 +118,7 @@ class LikelihoodStepper(Stepper):
     """Any other loss: each move is fitted, starting from the present model's quadratic."""
 
     def __init__(self, problem: Problem, terms: Terms | None) -> None:
-        problem.require_columns(problem.p)
+        problem.require_all_columns()
         super().__init__(problem, terms)
         self.supports = Supports(problem, np.arange(problem.p))
         self.fitter, self.null_value = make_fitter(self.supports), self.supports.null_value

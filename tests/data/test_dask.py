@@ -202,7 +202,7 @@ def test_what_cannot_fit_is_refused_at_once_with_its_size():
     X = da.zeros((4 * 10**6, 10**6), chunks=(10**6, 10**5)).map_blocks(
         explode, meta=np.zeros((0, 0))
     )
-    for method in (rp.ridge_path, rp.regress, rp.ista_path, rp.lasso_path):
+    for method in (rp.ridge_path, rp.regress, rp.lasso_path):
         with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB"):
             method(X, np.arange(4e6))
 
