@@ -4,17 +4,19 @@ from libc.math cimport NAN
 
 from regpath._columns cimport Columns, Rows
 from regpath._loss cimport Loss
+from regpath._noise cimport row_noise
 from regpath._objective cimport ColumnObjective, Objective
 
 import numpy as np
 
 
 cdef class CallbackObjective(Objective):
-    """`source` has `evaluate(b) -> (value, gradient)` over all coordinates, `freeze(b) -> mean
-    curvature`, and `hessian(coordinates) -> their block` at the frozen point.
+    """`source` has `evaluate(b) -> (value, gradient, its rounding error)` over all coordinates,
+    `freeze(b) -> mean curvature`, and `hessian(coordinates) -> their block` at the frozen point.
     """
 
     cdef object source, point
+    cdef readonly double measured_noise
 
     def __init__(self, source, slots, width, intercept, quadratic, magnitude):
         self.source, self.slots, self.width = source, slots, width
@@ -30,7 +32,7 @@ cdef class CallbackObjective(Objective):
             point = self.point = np.zeros(self.slots * self.width)
             for i in range(count):
                 point[live[i]] = b[live[i]]
-            value, slopes = self.source.evaluate(self.point)
+            value, slopes, self.measured_noise = self.source.evaluate(self.point)
             for i in range(count):
                 gradient[live[i]] = slopes[live[i]]
             return value
@@ -67,6 +69,7 @@ cdef class PagedColumns(Columns):
     cdef Columns held
     cdef const Py_ssize_t[::1] places
     cdef Py_ssize_t* found
+    cdef bint passing  # through a Hessian of more columns than can be held
 
     def __init__(self, pager):
         self.pager, self.held, self.places = pager, pager.held, pager.places
@@ -116,7 +119,7 @@ cdef class PagedColumns(Columns):
         self, const Py_ssize_t* slots, Py_ssize_t count, Rows rows, const double* v,
         Py_ssize_t stride, Py_ssize_t vectors, double* out, Py_ssize_t out_stride,
     ) noexcept nogil:
-        if self.find(slots, count):
+        if not (self.passing and count) and self.find(slots, count):
             self.held.project(self.found, count, rows, v, stride, vectors, out, out_stride)
             return
         with gil:
@@ -154,11 +157,22 @@ cdef class PagedObjective(ColumnObjective):
         Py_ssize_t stride,
     ) except -1 nogil:
         cdef Py_ssize_t used = self.pick(coordinates, count, 0)
-        (<PagedColumns>self.columns).find(self.picked, used)  # together, and not one by one
+        cdef bint held = (<PagedColumns>self.columns).find(self.picked, used)  # not one by one
+        (<PagedColumns>self.columns).passing = not held
         ColumnObjective.hessian(self, coordinates, first, count, out, stride)
+        (<PagedColumns>self.columns).passing = False
         return (<PagedColumns>self.columns).check()
 
 
-def value_and_gradient(Loss loss, const double[::1] eta):
-    cdef double[::1] gradient = np.empty(eta.shape[0])
-    return loss.evaluate(&eta[0], 0, loss.n, &gradient[0]), gradient.base
+def row_terms(Loss loss, const double[:, ::1] eta, const double[::1] reach):
+    """The loss, its gradient in eta, and for each class the square of its `row_noise`."""
+    cdef double[:, ::1] residuals = np.empty((loss.width, loss.n))
+    cdef double[::1] squares = np.empty(loss.width)
+    cdef double value
+    cdef Py_ssize_t k
+    with nogil:
+        value = loss.evaluate(&eta[0, 0], 0, loss.n, &residuals[0, 0])
+        loss.freeze(&eta[0, 0])
+        for k in range(loss.width):
+            squares[k] = row_noise(loss, &eta[0, 0], &residuals[0, 0], k, reach[k]) ** 2
+    return value, residuals.base, squares.base

@@ -6,10 +6,10 @@ no pass over the data. The Hessian only steers, and is kept until a new one woul
 model is finished when its true gradient passes the certificate.
 """
 
-from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, log, sqrt
 from libc.string cimport memcpy, memset
 
+from regpath._noise cimport row_noise
 from regpath._objective cimport ColumnObjective
 from regpath._penalty cimport Term, clip
 
@@ -57,7 +57,7 @@ cdef class Newton(Workspace):
         if not (self.penalty.floored and kkt <= self.penalty.tol):
             return kkt
         # The pass rests on a bound of the rounding error, which rare or well fitted classes beat.
-        if self.objective.n_residuals and not self.objective.quadratic:
+        if not self.objective.quadratic:
             noise = clip(measured_noise(self), 1e-300 if self.penalty.lam else LEAST * noise, noise)
             kkt = self.penalty.kkt(self.b, self.gradient, self.live, self.count, noise)
         return kkt
@@ -343,22 +343,21 @@ cdef void center(double* intercepts, Py_ssize_t width) noexcept nogil:
 
 cdef double measured_noise(Newton newton) noexcept nogil:
     """The gradient's rounding error from the size of each row's terms, in the quietest class."""
-    cdef Py_ssize_t width = newton.objective.width, n = newton.objective.n_residuals // width, i, k
-    cdef const double* residual = newton.objective.residual
-    cdef const double* eta = (<ColumnObjective>newton.objective).eta
-    cdef const double* curvature = (<ColumnObjective>newton.objective).loss.curvature
-    cdef const double* weights = &(<ColumnObjective>newton.objective).loss.weights[0]
-    cdef double least = INFINITY, reach, squares, size
+    cdef Py_ssize_t width = newton.objective.width, i, k
+    cdef double least = INFINITY, reach
+    if not newton.objective.n_residuals:  # it was measured where the rows are
+        with gil:
+            return newton.objective.measured_noise
     for k in range(width):
-        reach, squares = 1, 0
+        reach = 0
         for i in range(newton.count):
             if newton.live[i] >= newton.penalty.intercepts and newton.live[i] % width == k:
                 reach += fabs(newton.b[newton.live[i]])
-        for i in range(n):
-            size = fabs(residual[k * n + i]) + curvature[k * n + i] * (fabs(eta[k * n + i]) + reach)
-            squares += size * size / weights[i] if weights[i] else 0.0
-        least = min(least, squares)
-    return 2 * DBL_EPSILON * sqrt(least * (<ColumnObjective>newton.objective).scale)
+        least = min(least, row_noise(
+            (<ColumnObjective>newton.objective).loss, (<ColumnObjective>newton.objective).eta,
+            newton.objective.residual, k, reach,
+        ))
+    return least * sqrt((<ColumnObjective>newton.objective).scale)
 
 
 cdef Py_ssize_t model_size(const double* b, Objective objective, Py_ssize_t count) noexcept nogil:

@@ -139,6 +139,9 @@ class Chunked(Design):
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
         return self.over_strips(block_correlations, np.add, vectors.T, *scaling)
 
+    def project(self, vectors: Floats, scaling: Scaling) -> Floats:
+        return self.over_strips(block_projections, np.add, vectors.T, *scaling)
+
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         require_memory(16.0 * len(coefs) * self.n, f"{len(coefs)} linear predictors")
         if not self.p:
@@ -163,7 +166,7 @@ class Chunked(Design):
 
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         order = picks.argsort()
-        own = Scaling(*(field[picks[order]] for field in scaling))
+        own = scaling.take(picks[order])
         local(self.take(picks[order]).gather()).load(
             storage, slots[order], np.arange(len(picks)), own
         )
@@ -205,6 +208,10 @@ def merge_each(first: Any, second: Any) -> Any:
 
 def block_correlations(block: NDArray[Any], vectors: Floats, *scaling: Floats) -> Floats:
     return local(block).correlate(vectors.T, Scaling(*scaling))
+
+
+def block_projections(block: NDArray[Any], vectors: Floats, *scaling: Floats) -> Floats:
+    return local(block).project(vectors.T, Scaling(*scaling))
 
 
 def block_predictors(block: NDArray[Any], model: tuple[Floats, Floats | None]) -> Floats | None:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from regpath._columns import DenseColumns
 from regpath._runtime import checkpoint, interruptible, parallel, require_memory, thread_count
 from regpath._simd import vectorised
-from regpath._types import Floats, Indices, Mask
-from regpath.data.design import Design, Scaling, Survey, spans
+from regpath._types import Floats, Indices
+from regpath.data.design import NEAR, Design, Scaling, Survey, spans
 from regpath.data.moments import Moments
 from regpath.data.rounded import Rounded
 from regpath.data.schema import Schema
@@ -24,6 +24,7 @@ CONVERTED = 2**18  # entries in a block that has to be copied: it should stay in
 VIEWED = 2**24  # entries in a block that is only viewed: Ctrl-C waits for one
 PIECE = 2**20  # entries of a map that are copied at once, where a block would be too short
 FEW_VECTORS = 32  # beyond this, BLAS repays the copy that it makes of X
+DISTANT = 100  # deviations from 0 at which a column is centred before any product
 SAMPLE = 16  # rows from which a first guess at the means is taken
 ROUNDED_ROWS = 16384  # beyond this, a 16-bit copy is too coarse to rule columns out
 
@@ -156,9 +157,12 @@ class Dense(Design):
             self.blame(faulty)
         return Moments(len(counted), float(sums[-1, -1]), origin, gap, covariance)
 
-    def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
+    def project(self, vectors: Floats, scaling: Scaling) -> Floats:
+        return self.correlate(vectors, scaling, NEAR)
+
+    def correlate(self, vectors: Floats, scaling: Scaling, farthest: float = DISTANT) -> Floats:
         vectors, out = np.ascontiguousarray(vectors), np.zeros((len(vectors), self.p))
-        distant = is_distant(scaling)
+        distant = scaling.distances > farthest
         totals = vectors.sum(axis=1, keepdims=True)
 
         def add(strip: slice) -> None:
@@ -205,11 +209,6 @@ class Dense(Design):
             self.check(sums)
         return out
 
-    def combine(self, coefs: Floats, scaling: Scaling) -> Floats:
-        if self.entries == CONVERTED or is_distant(scaling).any():
-            return super().combine(coefs, scaling)
-        return coefs @ self.array.T - (coefs @ scaling.center)[:, None]
-
     def storage(self, slots: int, intercept: bool) -> DenseColumns:
         return DenseColumns(self.n, intercept)
 
@@ -235,10 +234,6 @@ class Dense(Design):
 def local(block: NDArray[Any]) -> Dense:
     """A block of a larger X, as a design of its own."""
     return Dense(block, Schema(block.shape[1]))
-
-
-def is_distant(scaling: Scaling) -> Mask:
-    return np.abs(scaling.center) * scaling.factor > 100
 
 
 def is_plain(array: NDArray[Any]) -> bool:

@@ -14,6 +14,8 @@ from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
 
+NEAR = 2  # the distance of a mean at which a product still has every digit that a fit needs
+
 
 class Scaling(NamedTuple):
     """How kernels see a column: z = (x - center) * factor, of weighted mean square 1 or else 0.
@@ -38,6 +40,14 @@ class Scaling(NamedTuple):
     @property
     def units(self) -> Floats:
         return self.scales * self.factor
+
+    @property
+    def distances(self) -> Floats:
+        """By how much centring after a product, and not before, magnifies its rounding error."""
+        return np.abs(self.center) * self.factor
+
+    def take(self, picks: Indices | slice) -> Scaling:
+        return Scaling(*(field[picks] for field in self))
 
 
 class Survey(NamedTuple):
@@ -102,9 +112,9 @@ class Design(ABC):
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         """Put the standardised columns `picks` in `slots`."""
 
-    def combine(self, coefs: Floats, scaling: Scaling) -> Floats:
-        """`multiply` with centring, for values that are known to be finite."""
-        return self.multiply(coefs, scaling.center)
+    def project(self, vectors: Floats, scaling: Scaling) -> Floats:
+        """`correlate`, with no more rounding error than held columns would have."""
+        return self.correlate(vectors, scaling)
 
     def pieces(self, rows: Indices) -> list[Indices]:
         """Some rows, in parts that are each small enough for `rows` to copy."""
@@ -131,7 +141,7 @@ class Design(ABC):
     def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
         """vectors @ Z as cheaply as this storage allows, with a bound on the error."""
         sizes = np.sqrt(vectors**2 @ ((weights > 0) / (weights + (weights == 0))) * weights.sum())
-        error = self.n * np.finfo(float).eps * (1 + np.abs(scaling.center) * scaling.factor)
+        error = self.n * np.finfo(float).eps * (1 + scaling.distances)
         return Survey(self.correlate(vectors, scaling), sizes, error)
 
     def dense(self) -> Floats:

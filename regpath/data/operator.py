@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regpath._callback import CallbackObjective, value_and_gradient
+from regpath._callback import CallbackObjective, row_terms
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.dense import Dense
@@ -85,12 +85,13 @@ class OperatorLoss:
         eta = problem.design.multiply(b[None, problem.lead :] * scaling.factor, scaling.center)
         return eta + problem.target[1] + b[: problem.lead].sum()
 
-    def evaluate(self, b: Floats) -> tuple[float, Floats]:
-        problem = self.problem
-        value, residual = value_and_gradient(self.loss, self.eta(b)[0])
-        gradient = problem.design.correlate(residual[None], problem.scaling)[0]
+    def evaluate(self, b: Floats) -> tuple[float, Floats, float]:
+        problem, reach = self.problem, np.abs(b[None, self.problem.lead :]).sum(axis=1)
+        value, residual, squares = row_terms(self.loss, self.eta(b), reach)
+        gradient = problem.design.correlate(residual, problem.scaling)[0]
         gradient = np.concatenate([[residual.sum()][: problem.lead], gradient])
-        return (value - problem.constants[0]) / problem.weight, gradient / problem.weight
+        noise = float(squares[0] / problem.weight) ** 0.5
+        return (value - problem.constants[0]) / problem.weight, gradient / problem.weight, noise
 
     def freeze(self, b: Floats) -> float:
         self.curvature = float(self.loss.total_curvatures(self.eta(b))[0]) / self.problem.weight

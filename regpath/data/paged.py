@@ -10,6 +10,7 @@ from regpath._types import Floats, Indices
 from regpath.data.design import Design, Scaling
 
 PAGE = 2**21  # entries of X that may be held whatever the model
+SHARE = 4  # a working set takes at most one column in this many; it is copied as it grows
 NARROWEST = 32  # columns in a page: as many as the vectors from which a kernel forms a Hessian
 
 
@@ -18,8 +19,10 @@ def page_width(design: Design) -> int:
 
 
 def most_held(design: Design) -> int:
-    """The columns that may be in memory at once. Beyond half, a pass reads little in vain."""
-    return design.p if design.resident else min(max(page_width(design), design.p // 2), design.p)
+    """The columns that may be in memory at once. More are read at each use."""
+    return (
+        design.p if design.resident else min(max(page_width(design), design.p // SHARE), design.p)
+    )
 
 
 class Pager:
@@ -67,12 +70,12 @@ class Pager:
         """Z[:, slots] weights."""
         real, coefs = slots >= self.lead, np.zeros(self.design.p)
         coefs[self.columns[slots[real]]] = weights[real]
-        eta = self.design.combine(coefs[None] * self.scaling.factor, self.scaling)[0]
+        eta = self.design.multiply(coefs[None] * self.scaling.factor, self.scaling.center)[0]
         return eta + weights[~real].sum()
 
     def project(self, slots: Indices, vectors: Floats) -> Floats:
         """vectors @ Z[:, slots]."""
-        products = self.design.correlate(vectors, self.scaling)[:, self.columns[slots]]
+        products = self.design.project(vectors, self.scaling)[:, self.columns[slots]]
         products[:, slots < self.lead] = vectors.sum(axis=1, keepdims=True)
         return products
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
@@ -11,17 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._cached import cached_property
-from regpath._callback import CallbackObjective, value_and_gradient
+from regpath._callback import CallbackObjective, row_terms
+from regpath._loss import Loss
 from regpath._objective import ColumnObjective, Objective
 from regpath._runtime import checkpoint, parallel, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.dense import Dense, local
-from regpath.data.design import Scaling, spans
+from regpath.data.design import NEAR, Scaling, spans
 from regpath.data.problem import GramProblem
 from regpath.data.rows import DesignProblem
 from regpath.families import Family
 
 HELD = 2**20  # entries of a block that are converted or standardised at once
+CACHED = 2**18  # entries that stay in cache between the two halves of a gradient
 
 
 class StreamedProblem(DesignProblem):
@@ -64,8 +66,7 @@ class StreamedProblem(DesignProblem):
 
     def total(self, function: Callable[..., Floats], picks: Indices, points: Floats) -> Floats:
         """The sum over the blocks of function(model, points, block, y, weights, offset)."""
-        scaling = Scaling(*(field[picks] for field in self.scaling))
-        model = Model(self.family, self.width, self.lead, picks, scaling)
+        model = Model(self.family, self.width, self.lead, picks, self.scaling.take(picks))
         return self.over_blocks(function, model, points) / self.weight
 
     def over_blocks(self, function: Callable[..., Floats], *shared: Any) -> Floats:
@@ -90,10 +91,11 @@ class StreamedLoss:
     def __init__(self, problem: StreamedProblem, picks: Indices) -> None:
         self.problem, self.picks = problem, picks
 
-    def evaluate(self, b: Floats) -> tuple[float, Floats]:
+    def evaluate(self, b: Floats) -> tuple[float, Floats, float]:
         problem = self.problem
         sums = problem.total(loss_and_gradient, self.picks, b.reshape(-1, problem.width))
-        return sums[0] - problem.constants[0] / problem.weight, sums[1:]
+        gradient, squares = np.split(sums[1:], [len(b)])
+        return sums[0] - problem.constants[0] / problem.weight, gradient, squares.min() ** 0.5
 
     def freeze(self, b: Floats) -> float:
         problem = self.problem
@@ -114,25 +116,50 @@ class Model(NamedTuple):
     picks: Indices
     scaling: Scaling
 
-    def columns(self, block: NDArray[Any]) -> Any:
+    def columns(self, block: NDArray[Any]) -> Dense:
         return local(block) if len(self.picks) == block.shape[1] else local(block).take(self.picks)
 
-    def eta(self, point: Floats, block: NDArray[Any], offset: Floats) -> Floats:
-        coefs, scaling = point[self.lead :].T * self.scaling.factor, self.scaling
-        eta = self.columns(block).combine(coefs, scaling)
-        return (eta + offset.T + point[: self.lead].sum(axis=0)[:, None]).ravel()
+    def loss(self, y: Any, weights: Floats) -> Loss:
+        return self.family.kernel(
+            np.ascontiguousarray(y), np.ascontiguousarray(weights), self.width
+        )
+
+    @property
+    def shift(self) -> Floats:
+        """What `pieces` subtracts. Means near 0 are left to be taken off after a product."""
+        return self.scaling.center * (self.scaling.distances > NEAR).any()
+
+    def pieces(self, block: NDArray[Any]) -> Iterator[tuple[slice, Floats]]:
+        design, shift = self.columns(block), self.shift
+        shifted = shift.any()
+        for rows in spans(design.n, max(CACHED // (design.p + 1), 64)):
+            piece = design.block(rows, slice(None))
+            yield rows, piece - shift if shifted else piece
+
+    def terms(self, point: Floats) -> tuple[Floats, Floats]:
+        """The coefficients of a piece's columns, (width, p), and the constants, (width, 1)."""
+        coefs = point[self.lead :].T * self.scaling.factor
+        level = point[: self.lead].sum(axis=0) - coefs @ (self.scaling.center - self.shift)
+        return coefs, level[:, None]
 
 
 def loss_and_gradient(
     model: Model, point: Floats, block: Any, y: Any, weights: Floats, offset: Floats
 ) -> Floats:
-    loss = model.family.kernel(np.ascontiguousarray(y), np.ascontiguousarray(weights), model.width)
-    value, residuals = value_and_gradient(loss, model.eta(point, block, offset))
-    residuals = residuals.reshape(model.width, -1)
-    gradient = model.columns(block).correlate(residuals, model.scaling)
-    return np.concatenate(
-        [[value], residuals.sum(axis=1)[: model.lead * model.width], gradient.T.ravel()]
-    )
+    """The value, the gradient, and each class's squared rounding error, from one reading."""
+    (coefs, level), reach = model.terms(point), np.abs(point[model.lead :]).sum(axis=0)
+    value, products, (totals, squares) = 0.0, np.zeros(coefs.shape), np.zeros((2, model.width))
+    base = np.add(offset.T, level, order="C")
+    for rows, piece in model.pieces(block):
+        eta = np.add(coefs @ piece.T, base[:, rows], order="C")
+        loss, residuals, noise = row_terms(model.loss(y[rows], weights[rows]), eta, reach)
+        value += loss
+        products += residuals @ piece
+        totals += residuals.sum(axis=1)
+        squares += noise
+    products -= np.outer(totals, model.scaling.center - model.shift)
+    gradient = (products * model.scaling.factor).T.ravel()
+    return np.concatenate([[value], totals[: model.lead * model.width], gradient, squares])
 
 
 def curvature_and_hessian(
@@ -144,7 +171,7 @@ def curvature_and_hessian(
         storage = design.storage(slots, bool(model.lead))
         if design.p:
             design.load(storage, np.arange(model.lead, slots), np.arange(design.p), model.scaling)
-        loss = model.family.kernel(y[rows].copy(), weights[rows].copy(), model.width)
+        loss = model.loss(y[rows], weights[rows])
         objective = ColumnObjective(
             storage, loss, offset[rows].T.ravel(), slots, bool(model.lead), 1, 0, 1
         )
@@ -156,5 +183,9 @@ def curvature_and_hessian(
 def curvatures(
     model: Model, points: Floats, block: Any, y: Any, weights: Floats, offset: Floats
 ) -> Floats:
-    loss = model.family.kernel(np.ascontiguousarray(y), np.ascontiguousarray(weights), model.width)
-    return np.array([loss.total_curvatures(model.eta(p, block, offset)[None])[0] for p in points])
+    coefs, levels = map(np.array, zip(*map(model.terms, points), strict=True))
+    out = np.zeros(len(points))
+    for rows, piece in model.pieces(block):
+        etas = np.add(coefs @ piece.T, levels + offset[rows].T, order="C")
+        out += model.loss(y[rows], weights[rows]).total_curvatures(etas.reshape(len(points), -1))
+    return out

@@ -56,7 +56,7 @@ def test_a_map_equals_the_array_and_is_never_held(held, tmp_path, family, shape,
     options = options | {"family": family, "weights": np.arange(len(X)) % 7}
     options["columns"] = range(1, shape[1])
     path = call(method, mapped(X, tmp_path), y, **options)
-    assert max(held) <= shape[1] // 2 + 1
+    assert max(held) <= shape[1] // 4 + 1
     assert_allclose(path.coefs, call(method, X, y, **options).coefs, atol=1e-6)
 
 
@@ -66,7 +66,7 @@ def test_a_lasso_that_outgrows_the_working_set_is_certified(held, tmp_path, fami
     X, y = counts(family, TALL)
     options = {"family": family, "intercept": intercept}
     path = rp.lasso_path(mapped(X, tmp_path), y, n_lambdas=12, lambda_min_ratio=0.01, **options)
-    assert max(held) <= 46 < path.sizes[-1]
+    assert max(held) <= 23 < path.sizes[-1]
     assert path.converged.all() and recomputed_kkt(path, X, y, **options).max() <= 1e-6
 
 
@@ -105,7 +105,7 @@ def test_dask_equals_the_array_and_is_never_gathered(held, copies, family, use):
     (X, y), (method, options) = counts(family, (30, 100)), USES[use]
     lazy = da.from_array(X, ((20, 0, 10), (60, 40)))
     path = method(lazy, y, family=family, **options)
-    assert max(held) <= 51
+    assert max(held) <= 26
     assert use in ("ridge", "decay") or max(copies) <= X.size / 2  # df reads a block of its own
     assert_allclose(path.coefs, method(X, y, family=family, **options).coefs, atol=1e-6)
 

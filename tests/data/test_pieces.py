@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import regpath as rp
-from regpath.data import building, chunked, dense, rows, streamed
+from regpath.data import building, chunked, dense, paged, rows, streamed
 from regpath.diagnostics import collinearity
-from tests.conftest import Huber, assert_same_path, sample
+from tests.conftest import Huber, assert_same_path, recomputed_kkt, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
 
 FEW = {"n_lambdas": 3, "lambda_min_ratio": 0.3}
@@ -192,3 +192,31 @@ def test_a_large_tall_map_is_streamed_and_never_held(monkeypatch, tmp_path, fami
     assert_allclose(cv.path.coefs, expected.path.coefs, atol=1e-6)
     assert_allclose(cv.path.df, expected.path.df, rtol=1e-5)
     assert_allclose(cv.scores, expected.scores, rtol=1e-5)
+
+
+@in_process
+@pytest.mark.parametrize("seed", range(4))
+def test_separable_classes_are_certified_to_their_own_rounding_error(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 6))
+    y = X[:, 0] + X[:, 1] > 1.5
+    lambdas = [1e-2, 1e-6, 1e-10]
+    path = rp.lasso_path(lazy(X), y, family="binomial", lambdas=lambdas)
+    assert path.converged.all()
+    assert recomputed_kkt(path, X, y, family="binomial").max() <= 1e-6
+
+
+@in_process
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", ["streamed", "paged"])
+def test_means_far_from_zero_cost_no_digits(monkeypatch, tmp_path, kind, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 6))
+    y = rng.poisson(np.exp(2 * X[:, 0] + 3))
+    X += 75
+    monkeypatch.setattr(paged, "PAGE", 1)
+    monkeypatch.setattr(paged, "NARROWEST", 2)
+    data = lazy(X) if kind == "streamed" else mapped(X, tmp_path)
+    path = rp.lasso_path(data, y, family="poisson", lambdas=[1e-10, 1e-13, 0])
+    assert path.converged.all()
+    assert recomputed_kkt(path, X, y, family="poisson").max() <= 1e-6
