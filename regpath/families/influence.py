@@ -19,7 +19,7 @@ class Directions(Protocol):
         """Some rows at a time, with shape (rows, width, m)."""
 
     def by_steps(self) -> Iterator[Floats]:
-        """Some steps at a time, with shape (steps, width * n)."""
+        """Some steps of a single predictor at a time, with shape (steps, n)."""
 
 
 class Influence(NamedTuple):

@@ -9,6 +9,8 @@ from regpath.results.context import Context
 from regpath.results.criteria import Criterion
 from regpath.solvers.stepping import Moves
 
+LEAST_GAIN = 1e-7  # in a criterion: a move must gain more than rounding error could
+
 
 class Judge:
     """Ranks the moves from a model, the first of which is to stay."""
@@ -23,35 +25,30 @@ class Judge:
         sizes = size + moves.columns
         if self.rule is not None:
             values = self.rule(moves.deviances, sizes + self.context.intercept, sizes)
-            # A move must gain more than rounding error could.
-            return values + 1e-7 * (moves.columns != 0), {self.rule.name: values}
+            return values + LEAST_GAIN * (moves.columns != 0), {self.rule.name: values}
         counts = np.maximum(np.abs(moves.columns), 1)
         rates = (moves.deviances - moves.deviances[0]) / counts
         if self.criterion is None:
             return np.where(moves.columns == 0, np.inf, rates), {}
         statistics, p_values = self.test(moves, np.abs(rates), size)
-        strength = p_values + 1e-300 / (1 + statistics)  # p-values underflow long before F does
+        doubt = p_values + 1e-300 / (1 + statistics)  # p-values underflow long before F does
         leaving = (moves.columns < 0) & (p_values > self.p_remove)
         entering = (moves.columns > 0) & (p_values < self.p_enter)
         # The weakest term that may leave, else the strongest that may enter, else stay.
-        keys = np.select(
-            [leaving, entering, moves.columns == 0], [-p_values, strength, 2], 3 + strength
-        )
+        keys = np.select([leaving, entering, moves.columns == 0], [-p_values, doubt, 2], 3 + doubt)
         name = "f" if self.context.family.free_dispersion else "lr"
         return np.nan_to_num(keys, nan=5), {name: statistics, "p_value": p_values}
 
     def test(self, moves: Moves, rates: Floats, size: int) -> tuple[Floats, Floats]:
+        """Statistics and p-values from each move's change in deviance per column."""
         from scipy import special
 
         counts = np.where(moves.columns == 0, np.nan, np.abs(moves.columns))
         if not self.context.family.free_dispersion:
             return rates * counts, special.chdtrc(counts, rates * counts)
         larger = size + np.maximum(moves.columns, 0) + self.context.intercept
-        spare = np.where(
-            larger < self.context.observations, self.context.observations - larger, np.nan
-        )
+        spare = self.context.observations - larger
+        spare = np.where((spare > 0) & (moves.columns != 0), spare, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
-            statistics = (
-                rates * spare / np.minimum(moves.deviances, moves.deviances[0]) + 0 * counts
-            )
+            statistics = rates * spare / np.minimum(moves.deviances, moves.deviances[0])
         return statistics, special.fdtrc(counts, spare, statistics)

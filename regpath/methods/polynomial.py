@@ -16,6 +16,7 @@ from regpath.data.dense import Dense
 from regpath.data.rows import RowProblem
 from regpath.data.schema import Schema, Source
 from regpath.families import Family
+from regpath.families.influence import SATURATED
 from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis
 from regpath.results.path import Path
@@ -74,7 +75,7 @@ def solve(given: RowProblem, max_degree: int) -> Path:
         given.schema, int(given.positions[0]), x, shares, max_degree + constant, given.centred
     )
     terms = basis.evaluate(x)[:, constant : constant + max_degree]
-    top, name = terms.shape[1], given.schema.name(given.positions[0])
+    top, name = terms.shape[1], basis.name
     schema = Schema.of([Source(f"{name}^{k}" if k > 1 else name) for k in range(1, top + 1)])
     problem = given.like(design=Dense(np.asfortranarray(terms), schema))
 
@@ -91,23 +92,27 @@ def solve(given: RowProblem, max_degree: int) -> Path:
     if problem.gaussian:
         facts["press"] = press(problem, terms, problem.linear(*models[:3]))
     context = make_context(problem, "polynomial_path", "degrees", supports.null_value)
-    orthogonal = make_path(problem, context, models, **facts)
+    return in_powers(make_path(problem, context, models, **facts), basis, constant)
 
-    weights = np.zeros((top + 1, len(basis.recurrence)))
-    weights[:, :constant] = orthogonal.levels
-    weights[:, constant : constant + top] = orthogonal.coefs
+
+def in_powers(orthogonal: Path, basis: Basis, constant: int) -> Path:
+    """The same models with coefficients of x, x^2, ..., and those of the basis to predict by."""
+    context, top = orthogonal.context, len(orthogonal) - 1
+    basis_coefs = np.zeros((top + 1, len(basis.recurrence)))
+    basis_coefs[:, :constant] = orthogonal.levels
+    basis_coefs[:, constant : constant + top] = orthogonal.coefs
     with np.errstate(over="ignore", invalid="ignore"):
-        powers = weights @ basis.powers()
+        powers = basis_coefs @ basis.powers()
     if not np.isfinite(powers).all():
-        raise ValueError(f"The coefficients of {name}'s powers overflow; rescale it.")
+        raise ValueError(f"The coefficients of {basis.name}'s powers overflow; rescale it.")
     context = replace(context, scales=np.ones(top), extras=context.extras | basis.extras())
-    levels = powers[:, :1] * problem.intercept
-    facts = {**orthogonal.facts, "basis_coefs": weights}
-    return Path(context, picks, powers[:, 1 : top + 1, None], levels, facts)
+    levels = powers[:, :1] * context.intercept
+    facts = {**orthogonal.facts, "basis_coefs": basis_coefs}
+    return Path(context, orthogonal.used, powers[:, 1 : top + 1, None], levels, facts)
 
 
 def press(problem: RowProblem, terms: Floats, fitted: Floats) -> Floats:
     squares = np.vstack([np.full(len(terms), float(problem.intercept)), terms.T**2])
     slack = 1 - np.cumsum(squares, axis=0) * problem.weights / problem.weight
-    errors = (problem.target[0] - fitted) / np.maximum(slack, 1e-10)
-    return np.where(slack.min(axis=1) > 1e-10, errors**2 @ problem.weights, np.inf)
+    errors = (problem.target[0] - fitted) / np.maximum(slack, SATURATED)
+    return np.where(slack.min(axis=1) > SATURATED, errors**2 @ problem.weights, np.inf)

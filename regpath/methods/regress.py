@@ -23,6 +23,7 @@ from regpath.results.fit import Fit
 from regpath.results.path import Path
 from regpath.results.regression import Regression
 from regpath.solvers import unpenalised
+from regpath.solvers.dispersion import pearson_dispersion
 from regpath.solvers.inference import (
     Estimate,
     Whitened,
@@ -77,12 +78,7 @@ def refit(fit: Fit, X: Data, y: Data, weights: Any, offset: Any) -> Regression:
             raise ValueError(f"This fit used {name}, so its refit needs them too: pass {name}=.")
     basis = Basis.of(context) if "basis" in context.extras else None
     schema = basis.schema if basis else context.schema
-    columns: Any = [basis.position] if basis else fit.support
-    if isinstance(X, Gram) and not basis and X.schema.names != schema.names:
-        if X.schema.sources and schema.sources:
-            columns = fit.selected
-        elif X.schema.width != schema.width:
-            raise ValueError(f"X has {X.schema.width} columns, but the fit has {schema.width}.")
+    columns = [basis.position] if basis else support_in(X, fit)
     problem = make_problem(
         X, y, fit.family, weights, offset, context.intercept, True, columns, schema=schema
     )
@@ -90,6 +86,17 @@ def refit(fit: Fit, X: Data, y: Data, weights: Any, offset: Any) -> Regression:
         if basis:
             return Regression(on_basis(require_rows(problem, "refit"), basis, fit.size))
         return Regression(solve(problem))
+
+
+def support_in(X: Data, fit: Fit) -> Selection:
+    """A `Gram` may hold the fit's columns in other places, if both have names."""
+    schema = fit.path.context.schema
+    if isinstance(X, Gram) and X.schema.names != schema.names:
+        if X.schema.sources and schema.sources:
+            return fit.selected
+        if X.schema.width != schema.width:
+            raise ValueError(f"X has {X.schema.width} columns, but the fit has {schema.width}.")
+    return fit.support
 
 
 def on_basis(problem: RowProblem, basis: Basis, degree: int) -> Path:
@@ -108,7 +115,7 @@ def solve(problem: Problem) -> Path:
     df = (len(kept) + problem.intercept) * max(problem.width - 1, 1)
     dispersion = 1.0
     if problem.family.free_dispersion:
-        dispersion = estimate.pearson() / (problem.count - df) if problem.count > df else np.nan
+        dispersion = pearson_dispersion(problem, models, len(kept))
     facts: dict[str, Any] = {
         "converged": problem.gaussian or is_finite_optimum(problem, models),
         "std_errors": estimate.standard_errors(dispersion),

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of
 from regpath._runtime import report, running
-from regpath._types import Data, Floats, Mask, Selection
+from regpath._types import Data, Floats, Indices, Mask, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem
 from regpath.data.terms import Terms
@@ -97,14 +97,14 @@ def stepwise(
         if direction == "backward" and start is None:
             first = np.arange(problem.p)
         stepper = (Stepper if problem.gaussian else LikelihoodStepper)(problem, terms)
-        kept = np.zeros(problem.p, bool)
-        kept[stepper.term_of[forced]] = True
+        locked = np.zeros(problem.p, bool)
+        locked[stepper.term_of[forced]] = True
         stepper.add(list(dict.fromkeys(stepper.term_of[np.append(forced, first)].tolist())))
         shrinking = criterion is None and direction == "backward"
         limit = size_limit(max_size, 0 if shrinking else problem.p, forced)
         context = search_context(problem, "stepwise", "steps", stepper.null_value, criterion)
         return walk(
-            problem, context, stepper, Judge(context, criterion, *levels), direction, kept, limit
+            problem, context, stepper, Judge(context, criterion, *levels), direction, locked, limit
         )
 
 
@@ -114,7 +114,7 @@ def walk(
     stepper: Stepper,
     judge: Judge,
     direction: str,
-    kept: Mask,
+    locked: Mask,
     limit: int,
 ) -> Path:
     supports, starts, records, seen = [], [], [], set()
@@ -124,7 +124,7 @@ def walk(
         size = len(supports[-1])
         dropping = size > limit or (direction != "forward" and judge.criterion is not None)
         room = limit - size if direction != "backward" else 0
-        moves = stepper.moves(kept if dropping else None, room)
+        moves = stepper.moves(locked if dropping else None, room)
         keys, shown = judge.rank(moves, size)
         if size > limit:  # staying is no option, whatever the tests say
             keys = np.append(np.inf, (-shown["p_value"] if "p_value" in shown else keys)[1:])
@@ -144,12 +144,19 @@ def walk(
 
     key = "steps" if judge.criterion is None else "answer"
     context = replace(context, key=key, extras={"steps": records, "answer": len(records) - 1})
-    keys = np.array([len(step["terms"]) for step in records])
-    return subset_path(problem, context, *fit_supports(problem, supports, 0, starts), 0, keys=keys)
+    counts = np.array([len(step["terms"]) for step in records])
+    return subset_path(
+        problem, context, *fit_supports(problem, supports, 0, starts), 0, keys=counts
+    )
 
 
 def record(
-    stepper: Stepper, moves: Moves, order: Any, shown: dict[str, Floats], best: int, judge: Judge
+    stepper: Stepper,
+    moves: Moves,
+    order: Indices,
+    shown: dict[str, Floats],
+    best: int,
+    judge: Judge,
 ) -> dict[str, Any]:
     labels = [
         f"{'+' if count > 0 else '-'} {stepper.name(term)}" if count else "<none>"

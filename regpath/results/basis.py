@@ -54,9 +54,12 @@ class Basis(NamedTuple):
     def extras(self) -> dict[str, Any]:
         return {"basis": [[self.schema.width, self.schema.sources], *self[1:]]}
 
+    @property
+    def name(self) -> str:
+        return self.schema.name(self.position)
+
     def term_schema(self, count: int) -> Schema:
-        name = self.schema.name(self.position)
-        return Schema.of([Source(f"poly({name}, {k + 1})") for k in range(count)])
+        return Schema.of([Source(f"poly({self.name}, {k + 1})") for k in range(count)])
 
     def predictor(self, X: Data) -> Design:
         return read(X, self.schema)[0].take(np.array([self.position]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,20 +82,17 @@ class Regression(Fit):
             statistics = coefs / errors
         if self.family.free_dispersion:
             df = path.context.extras["residual_df"]
-            name, below, margin = (
-                "t",
-                special.stdtr(df, -np.abs(statistics)),
-                -special.stdtrit(df, tail),
-            )
+            name, cdf, quantile = "t", partial(special.stdtr, df), partial(special.stdtrit, df)
         else:
-            name, below, margin = "z", special.ndtr(-np.abs(statistics)), -special.ndtri(tail)
+            name, cdf, quantile = "z", special.ndtr, special.ndtri
+        margins = -quantile(tail) * errors
         return {
             "coef": coefs,
             "std_error": errors,
             name: statistics,
-            "p_value": 2 * below,
-            "lower": coefs - margin * errors,
-            "upper": coefs + margin * errors,
+            "p_value": 2 * cdf(-np.abs(statistics)),
+            "lower": coefs - margins,
+            "upper": coefs + margins,
         }
 
     def table(self, level: float = 0.95) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from scipy.linalg import solve_triangular
 
 from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import SHORT_GRAM, DesignProblem
+from regpath.solvers.models import Models
 from regpath.solvers.triangular import DEPENDENT, pivoted_cholesky
 from regpath.solvers.unpenalised import Supports
 
@@ -24,14 +25,15 @@ def least_squares_variance(problem: GramProblem) -> float:
     return problem.weight * left / spare if spare > 0 and left > DEPENDENT * total else 0.0
 
 
-def pearson_dispersion(problem: DesignProblem) -> float:
-    full = Supports(problem, np.arange(problem.p)).fit(np.ones((1, problem.p, 1), bool))
-    with np.errstate(all="ignore"):  # a full model that is not finite has no estimate
-        eta = problem.linear(*full[:3])[0]
-        pearson = problem.family.pearson(problem.y, problem.weights, eta).sum()
-    rank = len(pivoted_cholesky(problem.gram().normal_equations()[0])[1])
+def pearson_dispersion(problem: Problem, model: Models, rank: int) -> float:
+    """The mean squared Pearson residual of one model of `rank` columns, or NaN if it has none."""
+    squares = 2 * problem.weight * model.values[0]
+    if isinstance(problem, DesignProblem) and not problem.gaussian:
+        with np.errstate(all="ignore"):  # of a model that is not finite
+            eta = problem.linear(*model[:3])[0]
+            squares = problem.family.pearson(problem.y, problem.weights, eta).sum()
     spare = problem.count - problem.intercept - rank
-    return float(pearson / spare) if np.isfinite(pearson) else math.nan
+    return float(squares / spare) if spare > 0 and np.isfinite(squares) else math.nan
 
 
 def dispersion(problem: Problem, needed: bool = False) -> Callable[[], float]:
@@ -50,4 +52,6 @@ def dispersion(problem: Problem, needed: bool = False) -> Callable[[], float]:
         return partial(float, math.nan)
     if problem.gaussian:
         return dispersion(problem.gram())
-    return partial(float, pearson_dispersion(problem))
+    full = Supports(problem, np.arange(problem.p)).fit(np.ones((1, problem.p, 1), bool))
+    rank = len(pivoted_cholesky(problem.gram().normal_equations()[0])[1])
+    return partial(float, pearson_dispersion(problem, full, rank))

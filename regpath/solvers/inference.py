@@ -46,14 +46,6 @@ class Estimate(NamedTuple):
         shape = terms, self.problem.width, self.root.shape[1]
         return self.root.reshape(shape) / np.sqrt(self.problem.weight)
 
-    def pearson(self) -> float:
-        """The sum of squared Pearson residuals or, without rows, the deviance."""
-        problem = self.problem
-        if problem.gaussian or not isinstance(problem, RowProblem):
-            return 2 * problem.weight * self.models.values[0]
-        eta = predictor(problem, self.models)
-        return problem.family.pearson(problem.y, problem.weights, eta).sum()
-
     def standard_errors(self, dispersion: float) -> Floats:
         """In the caller's units, (terms, width) with the intercept first."""
         lead, scaling, kept = int(self.problem.intercept), self.problem.scaling, self.models.picks
@@ -80,9 +72,8 @@ class Whitened:
         design, scaling = self.problem.design.take(self.picks), self.problem.scaling
         for part in spans(self.levels.shape[1], max(BLOCK // design.n, LEAST_STEPS)):
             checkpoint()
-            coefs = self.slopes[:, :, part].T * scaling.factor[self.picks]
-            eta = design.multiply(np.vstack(list(coefs)), scaling.center[self.picks])
-            yield (eta + self.levels[:, part].T.reshape(-1, 1)).reshape(len(coefs), -1)
+            coefs = self.slopes[:, 0, part].T * scaling.factor[self.picks]
+            yield design.multiply(coefs, scaling.center[self.picks]) + self.levels[0, part, None]
 
 
 def predictor(problem: RowProblem, models: Models) -> Floats:

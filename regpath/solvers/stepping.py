@@ -77,11 +77,11 @@ class Stepper:
         partial.load((self.tableau.gains()[columns] >= 0).nonzero()[0])
         return columns[partial.support()], -partial.rss
 
-    def moves(self, kept: Mask | None, room: int) -> Moves:
-        """To stay; given `kept`, the drops; and the adds of at most `room` columns."""
+    def moves(self, locked: Mask | None, room: int) -> Moves:
+        """To stay; the drops, unless `locked` is None; and the adds of at most `room` columns."""
         found = [Moves(np.array([-1]), np.array([0]), np.array([self.deviance]))]
-        if kept is not None:
-            found.append(self.drops(kept))
+        if locked is not None:
+            found.append(self.drops(locked))
         if room > 0:
             found.append(self.adds())
         terms, columns, deviances = map(np.concatenate, zip(*found, strict=True))
@@ -98,8 +98,8 @@ class Stepper:
         terms = (gains >= 0).nonzero()[0]
         return Moves(terms, counts[terms], self.scaled(self.tableau.rss - gains[terms]))
 
-    def drops(self, kept: Mask) -> Moves:
-        """For the terms in the model that are not marked."""
+    def drops(self, locked: Mask) -> Moves:
+        """For the terms in the model that are not `locked`."""
         b, inverse = self.tableau.fit()
         owners, costs = self.term_of[self.tableau.order()], b**2 / inverse.diagonal()
         terms, first, counts = np.unique(owners, return_index=True, return_counts=True)
@@ -107,7 +107,7 @@ class Stepper:
         for i in (counts > 1).nonzero()[0]:
             own = owners == terms[i]
             costs[i] = b[own] @ np.linalg.solve(inverse[np.ix_(own, own)], b[own])
-        free = ~kept[terms]
+        free = ~locked[terms]
         return Moves(terms[free], -counts[free], self.scaled(self.tableau.rss + costs[free]))
 
     def start_for_fit(self) -> list[Floats]:
@@ -159,8 +159,8 @@ class LikelihoodStepper(Stepper):
     def adds(self) -> Moves:
         return self.fitted(super().adds(), True)
 
-    def drops(self, kept: Mask) -> Moves:
-        return self.fitted(super().drops(kept), False)
+    def drops(self, locked: Mask) -> Moves:
+        return self.fitted(super().drops(locked), False)
 
     def start_for_fit(self) -> list[Floats]:
         return [self.point[self.held]]

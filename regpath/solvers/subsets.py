@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
-from scipy.linalg import lapack
 
 from regpath._incumbents import Incumbents
 from regpath._likelihood import Likelihood
@@ -20,7 +19,7 @@ from regpath.data.problem import GramProblem, Problem
 from regpath.solvers.active import dense_tableau, lock, make_fitter, row_reach
 from regpath.solvers.exact import TREES, Search, Task
 from regpath.solvers.sweeps import Sweeps
-from regpath.solvers.triangular import ALIASED, square_root
+from regpath.solvers.triangular import ALIASED, safe_root, square_root
 from regpath.solvers.unpenalised import Supports
 
 LeastSquares = vectorised("_bnb").LeastSquares
@@ -29,7 +28,6 @@ TOLERANCE = 4e-10  # of the null deviance; with the trees' slack, within the pro
 DEPENDENT = 1e-10  # share of its norm below which least squares finds nothing new in a column
 VANISHED = 1e-13  # what is left of a column that depends exactly on others
 SURPLUS = 5  # columns beyond the rank, from which it pays to treat the data as wide
-WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
 TREE_MEMORY = 2**31  # bytes that all the trees together should keep to
 
 
@@ -205,18 +203,6 @@ def within(basis: Floats, root: Floats) -> Floats:
     top, last = basis.T @ root, np.zeros(root.shape[1])
     last[-1] = np.linalg.norm(root[:, -1] - basis @ top[:, -1])
     return np.vstack([top, last])
-
-
-def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
-    """The Cholesky factor of the products of [X, y], if it is as good as a QR factor."""
-    upper, failed = lapack.dpotrf(gram) if gram.size else (gram, True)
-    if failed or not np.sum((inverse := lapack.dtrtri(upper)[0]) ** 2) < WELL_CONDITIONED:
-        return None
-    root = np.zeros((len(gram) + 1, len(gram) + 1))
-    root[:-1, :-1], root[:-1, -1] = upper, cross @ inverse
-    rss = total - root[:-1, -1] @ root[:-1, -1]
-    root[-1, -1] = max(float(rss), 0) ** 0.5
-    return root if rss > 1e-6 * total else None
 
 
 def suits_diagonal(gram: Floats) -> bool:

@@ -17,6 +17,7 @@ from regpath.data.rows import RowProblem
 BLOCK = 2**19  # entries of X handled at once
 ALIASED = 1e-7  # share of its norm below which a column adds nothing to the others, as in R
 DEPENDENT = 1e-13  # the same for its variance, in a Gram matrix
+WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
 
 
 def row_blocks(
@@ -59,6 +60,18 @@ def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
         return gram[:0, :0], np.empty(0, np.intp)
     factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
     return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
+
+
+def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
+    """The Cholesky factor of the products of [X, y], if it is as good as a QR factor."""
+    upper, failed = lapack.dpotrf(gram) if gram.size else (gram, True)
+    if failed or not np.sum((inverse := lapack.dtrtri(upper)[0]) ** 2) < WELL_CONDITIONED:
+        return None
+    root = np.zeros((len(gram) + 1, len(gram) + 1))
+    root[:-1, :-1], root[:-1, -1] = upper, cross @ inverse
+    rss = total - root[:-1, -1] @ root[:-1, -1]
+    root[-1, -1] = max(float(rss), 0) ** 0.5
+    return root if rss > 1e-6 * total else None
 
 
 def root_of_moments(problem: GramProblem) -> Floats:

@@ -58,10 +58,6 @@ class Supports:
         points = (models.point(m, self.picks, self.problem.lead) for m in range(len(models.kkt)))
         return np.array([self.objective.at(point)[0] for point in points])
 
-    def residual(self, point: Floats) -> Floats:
-        """The loss's gradient in the linear predictor."""
-        return self.newton.fit(0, point, np.arange(len(point)), False)[2]
-
     def diverges(self, point: Floats, free: Mask) -> bool:
         """Whether the loss has gone flat along the `free` coordinates, as on separable classes."""
         if not self.problem.family.can_diverge or not free.any():

@@ -71,15 +71,19 @@ def check_convex(case, path, warning, options):
     kkt = recomputed_kkt(path, case.X, case.y, **case.options | options)
     false = path.converged & ~(kkt <= 1.01 * options.get("tol", 1e-6))
     assert not false.any(), f"kkt {kkt[false].max():.1e} at {false.nonzero()[0]} of {len(kkt)}"
-    return outcome(case, path, warning)
+    return check_claims(case, path, warning)
 
 
-def outcome(case, path, warning):
+def check_claims(case, path, warning):
     assert bool(warning) != path.converged.all()
-    if warning:
-        return "infinite" if "No finite fit" in warning else "unconverged"
-    check_deviance(case, path)
-    return "verified"
+    if not warning:
+        check_deviance(case, path)
+    return outcome(path, warning)
+
+
+def outcome(path, warning):
+    assert warning or path.converged.all()
+    return "infinite" if "No finite" in warning else "unconverged" if warning else "verified"
 
 
 def penalty_options(rng, case):
@@ -143,4 +147,4 @@ def relaxed(rng, notes):
         refit, kept = path.take([i], lambdas=np.zeros(1)), {"columns": plain[i].support}
         kkt = recomputed_kkt(refit, case.X, case.y, **case.options | kept)[0]
         assert kkt <= 1e-6, f"kkt {kkt:.1e} at {i}"
-    return outcome(case, path, warning)
+    return check_claims(case, path, warning)

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 import regpath as rp
 from tests import oracle
 from tests.conftest import CONVENTIONS, PARAMETERS, recomputed_kkt
-from tests.fuzz.checkers import check_convex, checker, fit
+from tests.fuzz.checkers import check_convex, checker, fit, outcome
 from tests.fuzz.problems import draw, pick
-from tests.fuzz.searches import MOSTLY_GAUSSIAN, Truth, narrow, outcome
+from tests.fuzz.searches import MOSTLY_GAUSSIAN, Truth, narrow
 
 
 def check_ridge(case, path, warning, options):

@@ -11,7 +11,7 @@ from regpath.solvers import exact, subsets
 from tests import oracle
 from tests.brute import Brute
 from tests.conftest import FAMILIES
-from tests.fuzz.checkers import checker, fit
+from tests.fuzz.checkers import checker, fit, outcome
 from tests.fuzz.problems import draw, pick
 
 SINGLE = [family for family in FAMILIES if family != "multinomial"]
@@ -102,11 +102,6 @@ def attempt(case, method, options, notes):
         if not any(reason in str(error) for reason in reasons):
             raise
         return None, ""
-
-
-def outcome(path, warning):
-    assert warning or path.converged.all()
-    return "infinite" if "No finite" in warning else "unconverged" if warning else "verified"
 
 
 def unaided(rng, stack, notes):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
 from tests.fuzz.checkers import run
 
 FOUND = {
@@ -22,6 +23,11 @@ FOUND = {
     "rounding_of_the_callers_intercept": ("lasso_path", 6128),
     "dispersion_of_an_infinite_full_model": ("enet_path", 674),
     "dispersion_with_a_wild_row_of_no_weight": ("enet_path", 852),
+    "ridge_at_the_rounding_floor": ("ridge_path", 30017),
+    "ridge_with_penalties_far_apart": ("ridge_path", 31194),
+    "ridge_with_large_duals": ("ridge_path", 31281),
+    "gram_that_pivots_a_kept_column_away": ("regress", 31058),
+    "candidate_that_overshoots": ("stepwise", 30144),
 }
 
 
@@ -33,3 +39,7 @@ def test_a_problem_that_once_failed_is_verified(name):
 @pytest.mark.parametrize("seed", [6306, 6068])
 def test_a_bound_on_the_norm_is_certified_at_the_callers_tol(seed):
     assert run("lasso_path", seed)[0] in ("verified", "unconverged")
+
+
+def test_a_candidate_that_separates_is_reported():
+    assert run("stepwise", 30251)[0] == "infinite"

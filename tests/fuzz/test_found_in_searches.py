@@ -8,8 +8,6 @@ import regpath as rp
 from regpath.solvers import exact
 from tests.brute import Brute
 from tests.conftest import sample
-from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
-from tests.fuzz.checkers import run
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
@@ -102,22 +100,3 @@ def test_a_step_that_overshoots_to_where_the_loss_is_linear_comes_back():
     assert_allclose(fit.coef, np.log(1e4))
     assert_allclose(rp.polynomial_path(x, y, **options).coefs[-1], np.log(1e4))
     assert_allclose(rp.stepwise(x, y, **options).steps[0].candidates["deviance"][0], fit.deviance)
-
-
-FOUND = {
-    "ridge_at_the_rounding_floor": ("ridge_path", 30017, "verified"),
-    "ridge_with_penalties_far_apart": ("ridge_path", 31194, "verified"),
-    "ridge_with_large_duals": ("ridge_path", 31281, "verified"),
-    "a_gram_that_pivots_a_kept_column_away": ("regress", 31058, "verified"),
-    "a_candidate_that_separates": ("stepwise", 30251, "infinite"),
-    "a_candidate_that_overshoots": ("stepwise", 30144, "verified"),
-}
-
-
-@pytest.mark.parametrize(
-    ("method", "seed", "outcome"),
-    FOUND.values(),
-    ids=FOUND,
-)
-def test_a_problem_that_once_failed(method, seed, outcome):
-    assert run(method, seed)[0] == outcome

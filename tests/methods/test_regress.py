@@ -170,3 +170,10 @@ def test_a_gram_fits_the_columns_that_it_keeps_and_not_their_near_copy():
     fit = rp.regress(rp.Gram.from_data(X, y))
     assert fit.aliased == ["x3"]
     assert_allclose(fit.deviance, rp.regress(X[:, :3], y).deviance, rtol=1e-12)
+
+
+def test_streamed_rows_give_the_same_dispersion():
+    X, y = sample("gamma", p=3)
+    chunked = pytest.importorskip("dask.array").from_array(X, chunks=(30, 3))
+    streamed, held = (rp.regress(rows, y, family="gamma") for rows in (chunked, X))
+    assert_allclose(streamed.dispersion, held.dispersion)
