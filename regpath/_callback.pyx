@@ -176,3 +176,8 @@ def row_terms(Loss loss, const double[:, ::1] eta, const double[::1] reach):
         for k in range(loss.width):
             squares[k] = row_noise(loss, &eta[0, 0], &residuals[0, 0], k, reach[k]) ** 2
     return value, residuals.base, squares.base
+
+
+def value_and_gradient(Loss loss, const double[::1] eta):
+    cdef double[::1] gradient = np.empty(eta.shape[0])
+    return loss.evaluate(&eta[0], 0, loss.n, &gradient[0]), gradient.base
