@@ -12,7 +12,7 @@ from regpath._runtime import checkpoint
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
 from regpath.data.problem import Problem
-from regpath.data.rows import RowProblem
+from regpath.data.rows import DesignProblem, RowProblem
 from regpath.solvers.models import Models
 from regpath.solvers.recovery import fit_or_recover
 from regpath.solvers.triangular import (
@@ -76,7 +76,7 @@ class Whitened:
             yield design.multiply(coefs, scaling.center[self.picks]) + self.levels[0, part, None]
 
 
-def predictor(problem: RowProblem, models: Models) -> Floats:
+def predictor(problem: DesignProblem, models: Models) -> Floats:
     """The linear predictor of the only model: (n,), or (n, width) if there are several."""
     eta = problem.linear(*models[:3])[0]
     return eta if problem.width == 1 else eta.reshape(problem.width, -1).T
@@ -103,7 +103,7 @@ def maximum_likelihood(problem: Problem) -> Estimate:
     models = fit_or_recover(supports, np.ones((1, len(kept), problem.width), bool))
     if problem.width > 1:  # a constant added to every class changes nothing
         models = models._replace(coefs=models.coefs - models.coefs.mean(axis=2, keepdims=True))
-    if problem.family.diagonal and isinstance(problem, RowProblem):
+    if problem.family.diagonal and isinstance(problem, DesignProblem):
         root = expected_root(problem, models)
     else:
         root = observed_root(supports, models.point(0, kept, problem.lead))
@@ -117,12 +117,24 @@ def identified(supports: Supports) -> Indices:
     return independent(np.linalg.solve(lower, hessian[pivots]))
 
 
-def expected_root(problem: RowProblem, models: Models) -> Floats:
+def expected_root(problem: DesignProblem, models: Models) -> Floats:
     """From the weighted least squares of one more step of Fisher scoring."""
-    eta = predictor(problem, models)
+    eta, picks = predictor(problem, models), models.picks
     shares = problem.family.working_weights(problem.y, problem.weights, eta) / problem.weight
-    upper = triangle(problem, models.picks, shares, np.zeros(len(eta)))[:, :-1]
-    return np.linalg.pinv(upper, 1e-15)
+    if isinstance(problem, RowProblem):
+        return np.linalg.pinv(triangle(problem, picks, shares, np.zeros(len(eta)))[:, :-1], 1e-15)
+    return inverse_root(streamed_products(problem, picks, shares))
+
+
+def streamed_products(problem: DesignProblem, picks: Indices, shares: Floats) -> Floats:
+    """Z' diag(shares) Z, where Z is any intercept and the standardised columns."""
+    lead, center, factor = problem.lead, problem.scaling.center, problem.scaling.factor[picks]
+    design = problem.design.take(picks)
+    moments = design.second_moments(np.zeros(design.n), shares).without_last()
+    means = np.append(np.ones(lead), (moments.origin - center[picks] + moments.gap) * factor)
+    products = np.outer(means, means)
+    products[lead:, lead:] += moments.covariance * np.outer(factor, factor)
+    return moments.weight * products
 
 
 def observed_root(supports: Supports, point: Floats) -> Floats:
@@ -130,5 +142,9 @@ def observed_root(supports: Supports, point: Floats) -> Floats:
     hessian = supports.objective.derivatives(point, np.arange(len(point)))[2]
     width = supports.problem.width
     contrasts = np.kron(np.eye(len(point) // width), helmert(width).T if width > 1 else 1)
-    values, vectors = np.linalg.eigh(contrasts.T @ hessian @ contrasts)
-    return contrasts @ vectors / np.sqrt(np.maximum(values, FLAT * values.max(initial=FLAT)))
+    return contrasts @ inverse_root(contrasts.T @ hessian @ contrasts)
+
+
+def inverse_root(information: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(information)
+    return vectors / np.sqrt(np.maximum(values, FLAT * values.max(initial=FLAT)))

@@ -172,8 +172,11 @@ def test_a_gram_fits_the_columns_that_it_keeps_and_not_their_near_copy():
     assert_allclose(fit.deviance, rp.regress(X[:, :3], y).deviance, rtol=1e-12)
 
 
-def test_streamed_rows_give_the_same_dispersion():
+@pytest.mark.parametrize("options", [{}, {"intercept": False}, {"columns": []}, {"columns": [1]}])
+def test_streamed_rows_give_the_same_inference(options):
     X, y = sample("gamma", p=3)
     chunked = pytest.importorskip("dask.array").from_array(X, chunks=(30, 3))
-    streamed, held = (rp.regress(rows, y, family="gamma") for rows in (chunked, X))
+    options = options | {"family": "gamma", "weights": np.arange(80) % 3}
+    streamed, held = (rp.regress(rows, y, **options) for rows in (chunked, X))
     assert_allclose(streamed.dispersion, held.dispersion)
+    assert_allclose(streamed.table()["std_error"], held.table()["std_error"])
