@@ -10,14 +10,14 @@ from regpath._types import Data, Selection
 from regpath._vectors import check_rows, numbers, read_offset, read_weights
 from regpath.data.design import Design
 from regpath.data.gram import Gram
-from regpath.data.problem import GramProblem, Problem
+from regpath.data.problem import GramProblem, Problem, Settings
 from regpath.data.reading import check_alignment, is_lazy, read, response_for
 from regpath.data.rows import TALL_GRAM, DesignProblem, RowProblem
 from regpath.data.schema import Schema
 from regpath.data.streamed import StreamedProblem
 from regpath.families import Family, Gaussian, as_family
 
-LARGE_MAP = 2**25  # entries of a map, 256 MB as float64, beyond which its columns are not all held
+LARGE_MAP = 2**25  # entries of a map, 256 MB as float64, beyond which a tall one is streamed
 STREAMED_COLUMNS = 1000  # beyond this, holding the few in use beats a pass for every gradient
 
 
@@ -42,14 +42,15 @@ def make_problem(
     if isinstance(X, Problem):
         return X
     family = as_family(family)
-    intercept, standardize = flag(intercept, "intercept"), flag(standardize, "standardize")
+    given = weights is not None, offset is not None
+    settings = Settings(flag(intercept, "intercept"), flag(standardize, "standardize"), *given)
     if isinstance(X, Gram):
         if not isinstance(family, Gaussian) or not (y is weights is offset is None):
             raise ValueError(
                 "A Gram stands for X and y in a gaussian fit: pass no y, weights, offset or other "
                 "family with it. Gram.from_data takes the weights."
             )
-        return gram_problem(X, intercept, standardize, columns)
+        return gram_problem(X, settings, columns)
     if y is None:
         raise ValueError("y is missing; only a Gram is passed without one.")
 
@@ -67,18 +68,9 @@ def make_problem(
     else:
         response, classes = family.read(y)
     check_rows(response, "y", design.n)
-    problem = kind(
-        design,
-        family,
-        response,
-        classes,
-        read_weights(weights, design.n),
-        read_offset(offset, design.n, family.width(classes)),
-        intercept,
-        standardize,
-    )
-    problem.weighted, problem.has_offset = weights is not None, offset is not None
-    return problem
+    weights = read_weights(weights, design.n)
+    offset = read_offset(offset, design.n, family.width(classes))
+    return kind(design, family, response, classes, weights, offset, settings)
 
 
 def problem_kind(X: Data, design: Design, family: Family) -> type[DesignProblem]:
@@ -93,15 +85,13 @@ def problem_kind(X: Data, design: Design, family: Family) -> type[DesignProblem]
     return StreamedProblem if large and not isinstance(family, Gaussian) else RowProblem
 
 
-def gram_problem(
-    gram: Gram, intercept: bool, standardize: bool, columns: Selection | None
-) -> GramProblem:
+def gram_problem(gram: Gram, settings: Settings, columns: Selection | None) -> GramProblem:
     if gram.response is None:
         raise ValueError("This Gram has no response: give from_data a y, or call with_response.")
     schema = gram.schema
     index = np.arange(schema.width) if columns is None else schema.resolve(columns, "columns")
     index = index[index != gram.response]
-    return GramProblem(gram.moments, index, gram.response, schema, index, intercept, standardize)
+    return GramProblem(gram.moments, index, gram.response, schema, index, settings)
 
 
 def require_one_predictor(problem: Problem, method: str) -> None:
@@ -117,7 +107,5 @@ def require_rows(problem: Problem, purpose: str) -> RowProblem:
     if not isinstance(problem, DesignProblem):
         raise ValueError(f"{purpose} needs the rows of X and y, not a summary of them.")
     y = numbers(problem.y, "y") if problem.gaussian else problem.y
-    settings = problem.weights, problem.offset, problem.intercept, problem.standardize
-    rows = RowProblem(problem.design, problem.family, y, problem.classes, *settings)
-    rows.weighted, rows.has_offset = problem.weighted, problem.has_offset
-    return rows
+    vectors = y, problem.classes, problem.weights, problem.offset
+    return RowProblem(problem.design, problem.family, *vectors, problem.settings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._cached import cached_property
-from regpath._columns import DenseColumns
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath._vectors import numbers
-from regpath.data.dense import local
+from regpath.data.dense import Dense, local
 from regpath.data.design import Design, Scaling
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
@@ -38,6 +37,10 @@ def ranges(lengths: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
 
 
+def is_constant(values: NDArray[Any]) -> bool:
+    return bool((values == values[:1]).all())
+
+
 def split(values: Any, lengths: Sequence[int]) -> list[Any]:
     """Values for each row, in delayed pieces that are kept with the workers.
 
@@ -45,7 +48,7 @@ def split(values: Any, lengths: Sequence[int]) -> list[Any]:
     """
     if isinstance(values, da.Array):
         return list(blocks_of(values.rechunk((tuple(lengths),))))
-    if (values == values[:1]).all():
+    if is_constant(values):
         return [dask.delayed(np.repeat)(values[:1], length, axis=0) for length in lengths]
     pieces = [dask.delayed(values[rows], traverse=False) for rows in ranges(lengths)]
     step = max(int(SENT_AT_ONCE * len(pieces) / values.nbytes), 1)
@@ -137,10 +140,14 @@ class Chunked(Design):
         return found
 
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
-        return self.over_strips(block_correlations, np.add, vectors.T, *scaling)
+        return self.over_strips(
+            partial(block_gradients, Dense.correlate), np.add, vectors.T, *scaling
+        )
 
     def project(self, vectors: Floats, scaling: Scaling) -> Floats:
-        return self.over_strips(block_projections, np.add, vectors.T, *scaling)
+        return self.over_strips(
+            partial(block_gradients, Dense.project), np.add, vectors.T, *scaling
+        )
 
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         require_memory(16.0 * len(coefs) * self.n, f"{len(coefs)} linear predictors")
@@ -161,15 +168,10 @@ class Chunked(Design):
             self.column_moments(np.ones(self.n))
         return np.hstack(parts)
 
-    def storage(self, slots: int, intercept: bool) -> DenseColumns:
-        return DenseColumns(self.n, intercept)
-
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         order = picks.argsort()
-        own = scaling.take(picks[order])
-        local(self.take(picks[order]).gather()).load(
-            storage, slots[order], np.arange(len(picks)), own
-        )
+        gathered = local(self.take(picks[order]).gather())
+        gathered.load(storage, slots[order], np.arange(len(picks)), scaling.take(picks[order]))
 
 
 def block_moments(block: NDArray[Any], weights: Floats) -> Floats:
@@ -206,12 +208,10 @@ def merge_each(first: Any, second: Any) -> Any:
     return first and second and [a.merge(b) for a, b in zip(first, second, strict=True)]
 
 
-def block_correlations(block: NDArray[Any], vectors: Floats, *scaling: Floats) -> Floats:
-    return local(block).correlate(vectors.T, Scaling(*scaling))
-
-
-def block_projections(block: NDArray[Any], vectors: Floats, *scaling: Floats) -> Floats:
-    return local(block).project(vectors.T, Scaling(*scaling))
+def block_gradients(
+    product: Callable[..., Floats], block: NDArray[Any], vectors: Floats, *scaling: Floats
+) -> Floats:
+    return product(local(block), vectors.T, Scaling(*scaling))
 
 
 def block_predictors(block: NDArray[Any], model: tuple[Floats, Floats | None]) -> Floats | None:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regpath._columns import DenseColumns
 from regpath._runtime import checkpoint, interruptible, parallel, require_memory, thread_count
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
@@ -209,10 +208,7 @@ class Dense(Design):
             self.check(sums)
         return out
 
-    def storage(self, slots: int, intercept: bool) -> DenseColumns:
-        return DenseColumns(self.n, intercept)
-
-    def load(self, storage: DenseColumns, slots: Indices, picks: Indices, scaling: Scaling) -> None:
+    def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         room = storage.room(int(slots.max()) + 1)
         center, factor = scaling.center[picks], scaling.factor[picks]
 

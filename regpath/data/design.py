@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from regpath._columns import Columns
+from regpath._columns import Columns, DenseColumns
 from regpath._runtime import parallel
 from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
@@ -105,12 +105,12 @@ class Design(ABC):
         """coefs @ (X - center)', for coefs of shape (m, p)."""
 
     @abstractmethod
-    def storage(self, slots: int, intercept: bool) -> Columns:
-        """Room for a working set."""
-
-    @abstractmethod
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
         """Put the standardised columns `picks` in `slots`."""
+
+    def storage(self, slots: int, intercept: bool) -> Columns:
+        """Room for a working set."""
+        return DenseColumns(self.n, intercept)
 
     def project(self, vectors: Floats, scaling: Scaling) -> Floats:
         """`correlate`, with no more rounding error than held columns would have."""

@@ -62,11 +62,10 @@ class Operator(Design):
             row[:] = np.ravel(self.operator.matvec(whole))
         return out if center is None else out - (coefs @ center)[:, None]
 
-    def storage(self, slots: int, intercept: bool) -> Any:
-        raise NotImplementedError("An operator has no columns to hold.")
-
     def load(self, storage: Any, slots: Indices, picks: Indices, scaling: Scaling) -> None:
-        raise NotImplementedError("An operator has no columns to hold.")
+        self.take(picks).in_memory().load(
+            storage, slots, np.arange(len(picks)), scaling.take(picks)
+        )
 
 
 class OperatorLoss:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,15 @@ from regpath.data.schema import Schema
 from regpath.families import Family, Gaussian
 
 
+class Settings(NamedTuple):
+    """What the caller chose, and whether it gave weights or an offset. Every fold keeps them."""
+
+    intercept: bool
+    standardize: bool
+    weighted: bool = False
+    has_offset: bool = False
+
+
 class Problem(ABC):
     """A family's loss over the p candidate columns, which stand at `positions` in the caller's X.
 
@@ -24,17 +33,23 @@ class Problem(ABC):
     A gaussian response is centred on `level`; other families get an intercept in slot 0.
     """
 
-    schema: Schema
-    positions: Indices
-    family: Family
     classes: NDArray[Any] | None = None
     width = 1
     count: int  # rows of positive weight
     weight: float
-    intercept: bool
-    standardize: bool
-    weighted = has_offset = False
     level: float
+
+    def __init__(
+        self, schema: Schema, positions: Indices, family: Family, settings: Settings
+    ) -> None:
+        self.schema, self.positions, self.family, self.settings = (
+            schema,
+            positions,
+            family,
+            settings,
+        )
+        self.intercept = settings.intercept and family.has_intercept
+        self.standardize, self.weighted, self.has_offset = settings[1:]
 
     @property
     def p(self) -> int:
@@ -97,12 +112,8 @@ class Problem(ABC):
     def with_moments(self, moments: Moments, positions: Indices | None = None) -> GramProblem:
         """Least squares with this problem's settings, from the moments of [columns, y]."""
         positions = self.positions if positions is None else positions
-        index = np.arange(len(positions))
-        gram = GramProblem(
-            moments, index, len(index), self.schema, positions, self.centred, self.standardize
-        )
-        gram.weighted, gram.has_offset = self.weighted, self.has_offset
-        return gram
+        index, settings = np.arange(len(positions)), self.settings._replace(intercept=self.centred)
+        return GramProblem(moments, index, len(index), self.schema, positions, settings)
 
     def condensed(self, short: bool = False) -> Problem:
         """The same problem as a Gram matrix, where that is cheaper."""
@@ -148,16 +159,14 @@ class GramProblem(Problem):
         response: int,
         schema: Schema,
         positions: Indices,
-        intercept: bool,
-        standardize: bool,
+        settings: Settings,
     ) -> None:
+        super().__init__(schema, positions, Gaussian(), settings)
         self.moments, self.index, self.response = moments, index, response
-        self.schema, self.positions, self.family = schema, positions, Gaussian()
-        self.intercept, self.standardize = intercept, standardize
         self.count, self.weight, self.means = moments.count, moments.weight, moments.means
-        self.level = float(self.means[response]) if intercept else 0.0
+        self.level = float(self.means[response]) if self.intercept else 0.0
         self.products = moments.covariance
-        if not intercept:
+        if not self.intercept:
             self.products = self.products + np.outer(self.means, self.means)
 
     @property
@@ -180,17 +189,8 @@ class GramProblem(Problem):
 
     def like(self, moments: Moments, picks: Indices | slice = slice(None)) -> GramProblem:
         """This problem on other rows or fewer columns."""
-        twin = GramProblem(
-            moments,
-            self.index[picks],
-            self.response,
-            self.schema,
-            self.positions[picks],
-            self.intercept,
-            self.standardize,
-        )
-        twin.weighted, twin.has_offset = self.weighted, self.has_offset
-        return twin
+        index, positions = self.index[picks], self.positions[picks]
+        return GramProblem(moments, index, self.response, self.schema, positions, self.settings)
 
     def cross(self, picks: Indices) -> Floats:
         factor = self.scaling.factor

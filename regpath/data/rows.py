@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._cached import cached_property
+from regpath._callback import PagedColumns, PagedObjective
 from regpath._objective import ColumnObjective
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import Design, Survey, spans
 from regpath.data.paged import Pager, most_held, page_width
-from regpath.data.problem import GramProblem, Problem
+from regpath.data.problem import GramProblem, Problem, Settings
 from regpath.families import Family
 
 ALWAYS_GRAM = 160  # columns up to which the Gram matrix is cheaper than any screening
@@ -33,30 +34,20 @@ class DesignProblem(Problem):
         classes: NDArray[Any] | None,
         weights: Floats,
         offset: Floats,
-        intercept: bool,
-        standardize: bool,
+        settings: Settings,
     ) -> None:
-        self.design, self.schema, self.positions = design, design.schema, design.positions
-        self.family, self.y, self.classes, self.width = family, y, classes, len(offset)
+        super().__init__(design.schema, design.positions, family, settings)
+        self.design, self.y, self.classes, self.width = design, y, classes, len(offset)
         self.weights, self.offset = weights, offset
-        self.intercept, self.standardize = intercept and family.has_intercept, standardize
         self.count, self.weight = int(np.count_nonzero(weights)), float(weights.sum())
         family.check_fit(y, weights, classes)
 
     def like(self, weights: Floats | None = None, design: Design | None = None) -> Self:
         """This problem with other weights or other columns."""
-        twin = type(self)(
-            design or self.design,
-            self.family,
-            self.y,
-            self.classes,
-            self.weights if weights is None else weights,
-            self.offset,
-            self.intercept,
-            self.standardize,
+        design, weights = design or self.design, self.weights if weights is None else weights
+        return type(self)(
+            design, self.family, self.y, self.classes, weights, self.offset, self.settings
         )
-        twin.weighted, twin.has_offset = self.weighted, self.has_offset
-        return twin
 
     @property
     def work(self) -> float:
@@ -162,8 +153,6 @@ class RowProblem(DesignProblem):
         slots, kind = lead + max(len(picks), room), ColumnObjective
         # A lasso uses hardly more columns than there are rows.
         if len(picks) > most_held(design) or min(room, design.n) > self.largest_working_set:
-            from regpath._callback import PagedColumns, PagedObjective
-
             storage: Any = PagedColumns(Pager(design, self.scaling, slots, lead))
             kind = PagedObjective
         else:
@@ -173,7 +162,7 @@ class RowProblem(DesignProblem):
         return kind(storage, self.loss(), offset, slots, bool(lead), self.weight, *self.constants)
 
     def load(self, storage: Any, slots: Indices, picks: Indices) -> None:
-        if hasattr(storage, "pager"):
+        if isinstance(storage, PagedColumns):
             storage.pager.assign(slots, picks)
         elif len(picks):
             self.design.load(storage, slots, picks, self.scaling)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
@@ -67,16 +67,16 @@ class StreamedProblem(DesignProblem):
     def total(self, function: Callable[..., Floats], picks: Indices, points: Floats) -> Floats:
         """The sum over the blocks of function(model, points, block, y, weights, offset)."""
         model = Model(self.family, self.width, self.lead, picks, self.scaling.take(picks))
-        return self.over_blocks(function, model, points) / self.weight
+        return self.over_blocks(partial(function, model, points)) / self.weight
 
-    def over_blocks(self, function: Callable[..., Floats], *shared: Any) -> Floats:
+    def over_blocks(self, function: Callable[..., Floats]) -> Floats:
         design = self.design
         assert isinstance(design, Dense)
 
         def part(rows: slice) -> Floats:
             checkpoint()
             vectors = self.y[rows], self.weights[rows], self.offset.T[rows]
-            return function(*shared, design.block(rows, slice(None)), *vectors)
+            return function(design.block(rows, slice(None)), *vectors)
 
         return reduce(add, parallel(part, spans(design.n, HELD // (design.p + 1))))
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import regpath as rp
 from regpath._columns import DenseColumns
-from regpath.data import dense, paged
+from regpath.data import dense, design, paged
 from tests.conftest import call, recomputed_kkt, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
 from tests.data.test_pieces import FEW, copies, mapped  # noqa: F401
@@ -33,7 +33,7 @@ def held(monkeypatch):
             counts.append(slots)
             return super().room(slots)
 
-    for module in (dense, paged):
+    for module in (design, paged):
         monkeypatch.setattr(module, "DenseColumns", Watched)
     monkeypatch.setattr(paged, "PAGE", 1)
     monkeypatch.setattr(paged, "NARROWEST", 8)
