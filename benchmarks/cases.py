@@ -216,6 +216,11 @@ CASES = [
             ("int8-map-gigabytes", large.mapped, {"measure": "gigabytes"}, "<= 1"),
             ("int8-map-passes", large.mapped, {"measure": "passes"}, "<= 25"),
             ("int8-map-10x-columns", large.mapped_growth, {}, "<= 12"),
+            *(
+                (f"{name}-map-{route}", large.paged, {"route": route, "shape": shape}, "<= 0.5")
+                for name, shape in (("wide", (1000, 30_000)), ("tall", (25_000, 1200)))
+                for route in large.PAGED
+            ),
             ("dask-cv-over-gram", large.dask_cv, {}, "<= 1.5"),
             ("dask-cv-10x-rows", large.dask_growth, {}, "<= 12"),
             ("dask-logistic", large.dask_logistic, {}, ">= 10"),

@@ -15,7 +15,8 @@ from .data import simulate
 from .probes import _peak, _ratio, _regpath
 from .timing import best_time, show_time, timed
 
-PEER_LIMIT = 60  # seconds
+MATCHED = 1e-4  # the violation, over lambda, that a peer must reach
+PEER_FACTOR, PEER_LIMIT = 12, 170  # a peer is cut off at this many times our seconds, or at these
 
 
 @contextlib.contextmanager
@@ -70,6 +71,30 @@ def mapped_growth(_, __):
     return _ratio(*seconds)
 
 
+PAGED = {
+    "ista": ("ista_path", "binomial", {"n_lambdas": 3, "lambda_min_ratio": 0.7}),
+    "l0": ("l0_path", "binomial", {"max_size": 3}),
+    "stepwise": (
+        "stepwise",
+        "binomial",
+        {"criterion": None, "direction": "forward", "max_size": 1},
+    ),
+    "ridge": ("ridge_path", "binomial", {"lambdas": [1000]}),
+    "cox-ridge": ("ridge_path", "cox", {"lambdas": [1000]}),
+}
+
+
+def paged(_, __, route, shape):
+    """A method that uses every column of an int8 map: its peak memory over X's as float64."""
+    method, family, options = PAGED[route]
+    with _genotypes(*shape) as (X, y):
+        y = np.column_stack([np.exp(-y / y.std()), np.ones(len(y))]) if family == "cox" else y > 0
+        call = partial(getattr(_regpath(), method), X, y, family=family, n_jobs=1, **options)
+        peak, path = _peak(call)
+    np.testing.assert_array_equal(path.converged, True)
+    return peak / (8 * X.size), f"{peak / 1e6:.0f} MB over {8 * X.size / 1e6:.0f} MB"
+
+
 @contextlib.contextmanager
 def _cluster():
     from distributed import Client, LocalCluster
@@ -117,45 +142,62 @@ def dask_growth(_, __):
         return _ratio(_cross_validation_seconds(10_000_000), _cross_validation_seconds(1_000_000))
 
 
-def dask_logistic(_, __):
-    """dask-glm's quicker l1 solver over regpath, on a million x 100.
+def dask_logistic(_, __, n=1_000_000):
+    """dask-glm's seconds over regpath's, for one grid of up to 50 lambdas on n x 100.
 
-    The peer has no path: it solves one lambda at a time, from zero. Solving them all would take
-    hours, so it is timed on the middle one, for a minute at most, and that is multiplied out.
+    The peer has no path, so it solves the lambdas in turn. If it is cut off, or stops short of the
+    matched accuracy, the ratio is a lower bound. It would penalise an intercept, so there is none.
     """
+    import dask
     import dask.array as da
-    from dask_glm.algorithms import admm, proximal_grad
     from distributed import wait
 
-    X, y, _ = simulate(1_000_000, 100, family="binomial")
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    X, y, _ = simulate(n, 100, family="binomial")
+    X -= X.mean(axis=0)
+    X /= X.std(axis=0)
+    options = {"family": "binomial", "intercept": False, "standardize": False}
     with _cluster(), tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        da.to_npy_stack(folder, da.from_array(X, (250_000, 100), name=False))
+        stored = da.from_array(X, (n // 4, 100), name=False)
+        with dask.config.set(scheduler="synchronous"):
+            da.to_npy_stack(folder, stored)
         lazy = da.from_npy_stack(folder, mmap_mode=None).persist()
-        labels = da.from_array(y, 250_000).persist()
+        labels = da.from_array(y, n // 4).persist()
         wait([lazy, labels])
-        options = {"family": "binomial", "intercept": False, "standardize": False}
-        ours, path = timed(partial(_regpath().lasso_path, lazy, y, **options))
-        check = partial(oracle.kkt, X, y, **options)
-        np.testing.assert_array_less(
-            check(path.coefs[::8], path.intercepts[::8], path.lambdas[::8]), 1e-6
-        )
-        lam, runs = path.lambdas[len(path) // 2], []
-        for solver, tight in (
-            (proximal_grad, {"tol": 1e-12}),
-            (admm, {"abstol": 1e-7, "reltol": 1e-6}),
-        ):
-            settings = {"regularizer": "l1", "lamduh": lam * len(y), "max_iter": 10**4, **tight}
-            try:
-                with _deadline(PEER_LIMIT):
-                    seconds, coef = timed(partial(solver, lazy, labels, **settings))
-                outcome = f"reached {check(np.asarray(coef), 0.0, lam)[0]:.0e} in"
-            except TimeoutError:
-                seconds, outcome = PEER_LIMIT, "was cut at"
-            runs.append((seconds, f"{solver.__name__} {outcome} {show_time(seconds)}"))
-    details = f"on one lambda {' and '.join(text for _, text in runs)}, times {len(path)}; "
-    return len(path) * min(runs)[0] / ours, details + f"regpath solves all in {show_time(ours)}"
+        ours, path = timed(partial(_regpath().lasso_path, lazy, y, n_lambdas=50, **options))
+        lambdas = path.lambdas[1:]  # the first model is empty
+        limit = min(PEER_FACTOR * ours, PEER_LIMIT)
+        theirs, coefs = timed(partial(_admm_path, lazy, labels, lambdas, limit))
+
+    check = partial(oracle.kkt, X, y, **options)
+    np.testing.assert_array_less(
+        check(path.coefs[::-8], path.intercepts[::-8], path.lambdas[::-8]), 1e-6
+    )
+    done = len(coefs)
+    details = f"regpath solves {len(lambdas)} lambdas in {show_time(ours)}; ADMM solves {done} "
+    details += f"{'in' if done == len(lambdas) else 'and is cut off at'} {show_time(theirs)}"
+    kkt = check(coefs, np.zeros(done), lambdas[:done]) if done else np.empty(0)
+    if done:
+        details += f", with kkt from {kkt.min():.0e} to {kkt.max():.0e}"
+    matched = done == len(lambdas) and kkt.max() < MATCHED
+    return theirs / ours, details if matched else f"a lower bound: {details}"
+
+
+def _admm_path(X, y, lambdas, seconds):
+    """The coefficients that dask-glm finds in this time, with the best settings found for it.
+
+    Its loss is a sum, so its penalty is n times ours. Of its other solvers, proximal_grad stalls
+    above a violation of 0.01 and lbfgs refuses the l1 norm. With the default rho of 1, ADMM is
+    still above 0.1 after 100 iterations; it is quickest with rho near the curvature of a chunk.
+    """
+    from dask_glm.algorithms import admm
+
+    settings = {"rho": 0.25 * X.chunksize[0], "over_relax": 1.8, "abstol": 0, "reltol": 1e-4}
+    coefs = []
+    with contextlib.suppress(TimeoutError), _deadline(seconds):
+        for lam in lambdas:
+            coefs.append(admm(X, y, "l1", lam * len(y), normalize=False, **settings))
+    return np.array(coefs)
 
 
 @contextlib.contextmanager
@@ -164,9 +206,9 @@ def _deadline(seconds):
         raise TimeoutError
 
     before = signal.signal(signal.SIGALRM, expire)
-    signal.alarm(seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield
     finally:
-        signal.alarm(0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)

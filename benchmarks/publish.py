@@ -39,8 +39,8 @@ PROBES = """\
 `floors` are multiples of one `syrk`, of one path or of one pass over X, or milliseconds.
 `threads` is the speed-up of two threads over one. `memory` is the peak that `tracemalloc` sees.
 `overhead` is the added time as a share of what is allowed: 10% or 1 ms, whichever is more.
-`large` is data beyond memory, with Dask on two worker processes of 2 GB each; dask-glm is timed
-on one λ and multiplied out, and does not reach the accuracy, so that ratio is an estimate.
+`large` is data beyond memory, with Dask on two worker processes of 2 GB each; dask-glm gets
+the same grid and is cut off at 12 times our time or 170 s, which makes that ratio a lower bound.
 `inputs` is the slowest kind of input or option over the plain array call, and `growth` the cost
 of ten times the rows, each for the worst of five families."""
 
