@@ -76,7 +76,7 @@ def in_closed_form(problem: Problem, grid: Grid, penalty_factor: PerColumn | Non
         spectrum = RowSpectrum(rows, ElasticNet(rows, 0, 1, penalty_factor))
     else:
         problem = gram = problem.gram()
-        spectrum = ColumnSpectrum(gram, ElasticNet(gram, 0, 1, penalty_factor))
+        spectrum = ColumnSpectrum(gram, ElasticNet(gram, 0, 1, penalty_factor), rows)
     falling = grid.falling(spectrum.ends)
     lambdas = falling[grid.order(falling)]
     models = spectrum.models(lambdas, TOL)

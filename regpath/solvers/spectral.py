@@ -7,6 +7,8 @@ infinite for the directions of unpenalised columns. Rows carry the square roots 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy.linalg
@@ -19,7 +21,7 @@ from regpath.data.rows import RowProblem
 from regpath.families.influence import SATURATED
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
-from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky
+from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky, row_blocks
 
 EPS = np.finfo(float).eps
 FAR_MEAN = 10  # standard deviations from 0 at which a sparse column is treated as dense
@@ -117,10 +119,16 @@ class Spectrum(ABC):
 
 
 class ColumnSpectrum(Spectrum):
-    """From the Gram matrix of the columns. The u_k are Z @ directions."""
+    """From the Gram matrix of the columns. The u_k are Z @ directions.
 
-    def __init__(self, problem: GramProblem, penalty: ElasticNet) -> None:
+    Given the `rows`, it refines on them any model that the matrix has too few digits to certify.
+    """
+
+    def __init__(
+        self, problem: GramProblem, penalty: ElasticNet, rows: RowProblem | None = None
+    ) -> None:
         super().__init__(problem, penalty)
+        self.rows = rows
         require_memory(48.0 * problem.p**2, "The decomposition for ridge")
         self.gram, self.cross, self.total = problem.normal_equations()
         free, penalised = penalty.unpenalised, self.penalised
@@ -137,7 +145,15 @@ class ColumnSpectrum(Spectrum):
         self.signal = self.cross @ self.directions
 
     def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
-        return self.refine(lambdas, (self.kept(lambdas) * self.signal) @ self.directions.T)
+        coefs = (self.kept(lambdas) * self.signal) @ self.directions.T
+        coefs, values, violations = self.step(lambdas, coefs, self.loss_of_moments)
+        if self.rows:
+            violations += 2 * EPS * np.abs(coefs).sum(axis=1, keepdims=True)
+        return coefs, values, violations
+
+    def refine(self, lambdas: Floats, coefs: Floats) -> tuple[Floats, Floats, Floats]:
+        loss = partial(loss_of_rows, self.rows) if self.rows else self.loss_of_moments
+        return self.step(lambdas, coefs, loss)
 
     def kept(self, lambdas: Floats) -> Floats:
         """e / (e + lambda), of shape (m, directions)."""
@@ -146,18 +162,34 @@ class ColumnSpectrum(Spectrum):
         out[:, shrunk] = self.eigenvalues * self.inverse(lambdas)[:, shrunk]
         return out
 
-    def refine(self, lambdas: Floats, coefs: Floats) -> tuple[Floats, Floats, Floats]:
-        errors = coefs @ self.gram - self.cross + lambdas[:, None] * self.penalty.ridge() * coefs
-        coefs = coefs - (self.kept(lambdas) * (errors @ self.directions)) @ self.directions.T
+    def loss_of_moments(self, coefs: Floats) -> tuple[Floats, Floats]:
         gradients = coefs @ self.gram - self.cross
-        values = (self.total + np.sum(coefs * (gradients - self.cross), axis=1)) / 2
-        gradients += lambdas[:, None] * self.penalty.ridge() * coefs
-        return coefs, values, np.abs(gradients) * ~self.penalty.barred
+        return (self.total + np.sum(coefs * (gradients - self.cross), axis=1)) / 2, gradients
+
+    def step(
+        self, lambdas: Floats, coefs: Floats, loss: Callable[[Floats], tuple[Floats, Floats]]
+    ) -> tuple[Floats, Floats, Floats]:
+        ridge = lambdas[:, None] * self.penalty.ridge()
+        errors = loss(coefs)[1] + ridge * coefs
+        coefs = coefs - (self.kept(lambdas) * (errors @ self.directions)) @ self.directions.T
+        values, gradients = loss(coefs)
+        return coefs, values, np.abs(gradients + ridge * coefs) * ~self.penalty.barred
 
     def vectors(self, rows: RowProblem, part: slice) -> Floats:
         scaling, design = self.problem.scaling, rows.design.rows(np.arange(part.start, part.stop))
         u = design.multiply(self.directions.T * scaling.factor, scaling.center)
         return u * np.sqrt(rows.weights[part] / rows.weight)
+
+
+def loss_of_rows(rows: RowProblem, coefs: Floats) -> tuple[Floats, Floats]:
+    """The losses of some models, and their gradients."""
+    values, gradients = np.zeros(len(coefs)), np.zeros(coefs.shape)
+    for part, block in row_blocks(rows, np.arange(rows.p)):
+        errors = coefs @ block.T - rows.target[0][part]
+        weighted = errors * rows.weights[part] / rows.weight
+        values += np.sum(errors * weighted, axis=1) / 2
+        gradients += weighted @ block
+    return values, gradients
 
 
 class RowSpectrum(Spectrum):

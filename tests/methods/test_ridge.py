@@ -134,3 +134,10 @@ def test_other_families(family, p):
     path = call(rp.ridge_path, X, y, family=family, n_lambdas=6)
     assert_optimal(path, X, y, family=family, **{"theta": 2} if "neg" in family else {})
     assert (np.diff(path.df) > 0).all()
+
+
+def test_nearly_equal_columns_are_solved_beyond_the_digits_of_their_gram_matrix():
+    X, y = sample(p=3)
+    X[:, 2] = X[:, 1] + 1e-5 * np.sin(np.arange(80))
+    expected = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=None)[0]
+    assert_allclose(rp.ridge_path(X, y, lambdas=[0]).coefs[0], expected, rtol=1e-8)
