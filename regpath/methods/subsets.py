@@ -15,8 +15,13 @@ from regpath._types import Data, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem
 from regpath.families import Family
-from regpath.methods.supports import fit_supports, membership, size_limit, subset_path
-from regpath.methods.wrapping import make_context
+from regpath.methods.supports import (
+    fit_supports,
+    membership,
+    search_context,
+    size_limit,
+    subset_path,
+)
 from regpath.results import criteria
 from regpath.results.path import Path
 from regpath.solvers.models import Models
@@ -121,7 +126,7 @@ def solve(
     if subsets.crowded:
         refuse_wide(problem.p, f"rows of rank {subsets.rank}", max_size, deadline)
     problem, largest = subsets.problem, min(largest, subsets.rank)
-    context = make_context(problem, "best_subsets", "sizes", subsets.null_value)
+    context = search_context(problem, "best_subsets", "sizes", subsets.null_value, criterion)
     ranking = None
     if criterion:
         rule = criteria.Criterion(criterion, context)

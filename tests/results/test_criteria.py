@@ -94,8 +94,9 @@ def test_a_result_without_the_dispersion_names_the_call_that_gives_it(family, pl
     assert_allclose(path.criterion("cp", sigma2=sigma2), expected, rtol=1e-5)
 
 
-def test_a_search_that_needs_the_dispersion_fits_the_full_model(monkeypatch):
+@pytest.mark.parametrize("search", [rp.stepwise, rp.best_subsets])
+def test_a_search_that_needs_the_dispersion_fits_the_full_model(search, monkeypatch):
     X, y = sample("gamma")
-    expected = rp.stepwise(X, y, family="gamma").criterion("aic")
+    expected = search(X, y, family="gamma", criterion="aic").criterion("aic")
     monkeypatch.setattr("regpath.solvers.dispersion.SHORT_GRAM", 2)
-    assert_allclose(rp.stepwise(X, y, family="gamma").criterion("aic"), expected)
+    assert_allclose(search(X, y, family="gamma", criterion="aic").criterion("aic"), expected)
