@@ -51,4 +51,5 @@ class Judge:
         spare = np.where((spare > 0) & (moves.columns != 0), spare, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
             statistics = rates * spare / np.minimum(moves.deviances, moves.deviances[0])
+        statistics[(rates == 0) & (spare > 0)] = 0  # even if nothing is left to explain
         return statistics, special.fdtrc(counts, spare, statistics)

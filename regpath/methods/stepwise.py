@@ -127,7 +127,8 @@ def walk(
         moves = stepper.moves(locked if dropping else None, room)
         keys, shown = judge.rank(moves, size)
         if size > limit:  # staying is no option, whatever the tests say
-            keys = np.append(np.inf, (-shown["p_value"] if "p_value" in shown else keys)[1:])
+            keys = -np.nan_to_num(shown["p_value"], nan=1) if "p_value" in shown else keys
+            keys = np.append(np.inf, keys[1:])
         order = np.argpartition(keys, min(RECORDED, len(keys) - 1))[:RECORDED]
         order = order[np.lexsort((order, keys[order]))]
         stuck = supports[-1].tobytes() in seen or not keys[order[0]] < np.inf

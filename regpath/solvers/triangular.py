@@ -88,7 +88,9 @@ def independent_root(problem: Problem) -> tuple[Indices, Floats]:
     kept = independent(root[:, :-1])
     if len(kept) < problem.p and not isinstance(problem, RowProblem):
         # Pivoting may have dropped a kept column, and so stood a near copy in for it.
-        return kept, root_of_moments(problem.gram(kept))
+        own = root_of_moments(problem.gram(kept))
+        if len(own) > len(kept):
+            return kept, own
     return kept, root[:, np.append(kept, problem.p)]
 
 

@@ -54,12 +54,18 @@ def fit(case, method, options, notes):
     return path, "".join(str(warning.message) for warning in caught)
 
 
+def predictor(case, coef, intercept):
+    """In extended precision, because far-off columns with large coefficients cancel."""
+    eta = case.X.astype(np.longdouble) @ coef + intercept
+    return eta.astype(float) + case.options.get("offset", 0)
+
+
 def check_deviance(case, path):
     options = case.options
     if not isinstance(options["family"], str) or options["family"] == "cox":
         return
     kept = {k: options[k] for k in ("family", "weights", *PARAMETERS) if k in options}
-    eta = case.X @ path.coefs[-1] + path.intercepts[-1] + options.get("offset", 0)
+    eta = predictor(case, path.coefs[-1], path.intercepts[-1])
     scale = np.sum(options.get("weights", np.ones(len(eta))))
     scale *= np.mean(case.y**2) if options["family"] == "gaussian" else 1 + np.mean(case.y)
     expected = oracle.deviance(case.y, eta, **kept)

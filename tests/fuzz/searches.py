@@ -11,7 +11,7 @@ from regpath.solvers import exact, subsets
 from tests import oracle
 from tests.brute import Brute
 from tests.conftest import FAMILIES
-from tests.fuzz.checkers import checker, fit, outcome
+from tests.fuzz.checkers import checker, fit, outcome, predictor
 from tests.fuzz.problems import draw, pick
 
 SINGLE = [family for family in FAMILIES if family != "multinomial"]
@@ -58,7 +58,7 @@ class Truth(Brute):
         if model.converged:
             assert claimed <= value + error, f"size {model.size}: {claimed} is not {value}"
         if error < np.inf and model.converged:
-            eta = self.case.X @ model.coef + model.intercept + self.offset
+            eta = predictor(self.case, model.coef, model.intercept)
             with np.errstate(all="ignore"):  # the oracle's own exponentials can overflow
                 actual = oracle.deviance(self.y, eta, **self.options) - self.saturated
             gap = abs(actual - model.deviance)

@@ -28,6 +28,9 @@ FOUND = {
     "ridge_with_large_duals": ("ridge_path", 31281),
     "gram_that_pivots_a_kept_column_away": ("regress", 31058),
     "candidate_that_overshoots": ("stepwise", 30144),
+    "ridge_beyond_the_gram_matrix": ("ridge_path", 41681),
+    "gram_whose_kept_columns_barely_differ": ("regress", 41150),
+    "far_off_columns_with_large_coefficients": ("regress", 41306),
 }
 
 

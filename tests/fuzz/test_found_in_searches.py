@@ -27,9 +27,12 @@ def test_a_size_with_no_bound_yet_is_not_proven(family, intercept, monkeypatch):
     assert not path.proven[-1] and (path.lower_bounds >= 0).all()
 
 
-def test_stepwise_keeps_to_max_size_although_every_model_fits_exactly():
-    X, _ = sample()
-    assert rp.stepwise(X, np.ones(80), direction="backward", max_size=2)[-1].size == 2
+@pytest.mark.parametrize(("criterion", "size"), [("aic", 2), ("f", 0)])
+def test_stepwise_keeps_to_max_size_although_every_model_fits_exactly(criterion, size):
+    path = rp.stepwise(
+        sample()[0], np.ones(80), direction="backward", criterion=criterion, max_size=2
+    )
+    assert path[-1].size == size
 
 
 def test_ridge_with_nothing_to_fit_in_a_wide_problem():
