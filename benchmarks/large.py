@@ -194,19 +194,23 @@ def _admm_path(X, y, lambdas, seconds):
 
     settings = {"rho": 0.25 * X.chunksize[0], "over_relax": 1.8, "abstol": 0, "reltol": 1e-4}
     coefs = []
-    with contextlib.suppress(TimeoutError), _deadline(seconds):
+    with contextlib.suppress(_Expired), _deadline(seconds):
         for lam in lambdas:
             coefs.append(admm(X, y, "l1", lam * len(y), normalize=False, **settings))
     return np.array(coefs)
 
 
+class _Expired(BaseException):
+    """Not an Exception, which Dask might catch and carry on from."""
+
+
 @contextlib.contextmanager
 def _deadline(seconds):
     def expire(*_):
-        raise TimeoutError
+        raise _Expired
 
     before = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds, 1)  # again, if a finaliser swallows it
     try:
         yield
     finally:
