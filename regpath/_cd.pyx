@@ -26,7 +26,7 @@ cdef class Quadratic(Workspace):
     def __init__(self, Objective objective, Penalty penalty):
         cdef Py_ssize_t size = objective.slots * objective.width
         self.objective, self.penalty = objective, penalty
-        self.coordinates = self.indices(size)
+        self.coordinates = self.indices(size + 1)
         self.terms = <Term*>self.take(size * sizeof(Term))
         self.pieces = <Piece*>self.take(size * sizeof(Piece))
         self.b, self.gradient = self.doubles(size), self.doubles(size)

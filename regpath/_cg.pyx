@@ -8,12 +8,13 @@ run on through both.
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from regpath._columns cimport Rows, Sweep
+from regpath._columns cimport Rows
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
 
 cdef enum:
     LONG = 100  # entries from which one wrong guess at a column's end no longer matters
+    STALEST = 6  # solves that one preconditioner steers
 
 
 cdef class ProductQuadratic(Quadratic):
@@ -23,14 +24,32 @@ cdef class ProductQuadratic(Quadratic):
         cdef Py_ssize_t size = objective.slots * objective.width
         super().__init__(objective, penalty)
         self.source = objective
-        self.inverse_diagonal, self.violation = self.doubles(size), self.doubles(size)
+        self.incomplete = None if objective.columns.dense else IncompleteCholesky(objective)
+        self.inverse_pivots, self.violation = self.doubles(size), self.doubles(size)
         self.direction, self.excess = self.doubles(size), self.doubles(size)
         self.preconditioned, self.movable = self.doubles(size), self.doubles(size)
-        self.clipped = self.indices(size)
+        self.clipped, self.covered = self.indices(size), <char*>self.take(size)
         self.image = self.doubles(objective.n_residuals)
         self.curved = self.doubles(objective.n_residuals)
 
+    cdef void forget(self) noexcept nogil:
+        """The coordinates in use are about to change much."""
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            self.covered[self.coordinates[j]] = False
+        self.count = self.prepared = self.solves = 0
+
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t i
+        if not self.count:
+            self.arrange(coordinates, count)
+        for i in range(count):
+            self.coordinates[self.count] = coordinates[i]
+            self.count += not self.covered[coordinates[i]]
+            self.covered[coordinates[i]] = True
+        return 0
+
+    cdef int arrange(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
         """Sort the columns by length, so that the processor can predict where each one ends."""
         cdef Py_ssize_t starts[LONG + 2]
         cdef Py_ssize_t* lengths = self.clipped
@@ -44,8 +63,9 @@ cdef class ProductQuadratic(Quadratic):
         for i in range(count):
             self.coordinates[starts[lengths[i]]] = coordinates[i]
             starts[lengths[i]] += 1
-        self.count, self.short = count, starts[self.source.columns.short]
+        self.count = count
         for i in range(count):
+            self.covered[coordinates[i]] = True
             lengths[i] = self.coordinates[i] // self.source.width
         return self.source.columns.pack(lengths, count)
 
@@ -61,27 +81,27 @@ cdef class ProductQuadratic(Quadratic):
         self.curve()
         self.source.project(self.coordinates, self.count, self.curved, rows, self.gradient)
 
-    cdef void precondition(self) noexcept nogil:
-        """Divide the violations by the diagonal, and sweep the short columns both ways.
+    cdef int prepare(self) except -1 nogil:
+        """Extend the preconditioner to the coordinates that are new to it."""
+        cdef Py_ssize_t first = self.prepared, j
+        cdef double* pivots = self.inverse_pivots
+        self.source.diagonal(self.coordinates + first, self.count - first, pivots + first)
+        for j in range(first, self.count):
+            pivots[j] = max(pivots[j] + self.terms[j].l2, 1e-12 * self.source.curvature, 1e-100)
+            self.expected[j] |= is_free(self.terms + j, self.b[j])
+        if self.incomplete is not None and not first:
+            self.incomplete.factor(self.coordinates, self.count, self.expected, pivots)
+        for j in range(first, self.count):
+            pivots[j] = 1 / pivots[j]
+        self.prepared = self.count
+        return 0
 
-        Short columns that share a row are what makes a sparse Hessian ill-conditioned.
-        """
-        cdef Py_ssize_t n = self.source.loss.n, used, i, k
-        cdef double* z = self.step
-        cdef bint backward
-        cdef Sweep sweep
-        simd.scale(self.movable, self.violation, self.preconditioned, self.count)
-        for k in range(self.source.width if self.short else 0):
-            used = self.source.pick(self.coordinates, self.short, k)
-            for i in range(used):
-                z[i] = self.preconditioned[self.source.places[i]]
-                self.excess[i] = self.movable[self.source.places[i]] * self.source.scale
-            sweep = Sweep(self.source.loss.curvature + k * n, self.excess, self.image)
-            for backward in range(2):
-                memset(self.image, 0, n * 8)
-                self.source.columns.sweep(self.source.picked, used, sweep, backward, z)
-            for i in range(used):
-                self.preconditioned[self.source.places[i]] = z[i]
+    cdef void precondition(self) noexcept nogil:
+        if self.incomplete is None:
+            simd.scale(self.movable, self.violation, self.preconditioned, self.count)
+        else:
+            memcpy(self.preconditioned, self.violation, self.count * 8)
+            self.incomplete.solve(self.movable, self.preconditioned, self.count)
 
     cdef double choose_direction(self, double accuracy, double* norm) noexcept nogil:
         """Update `direction` and return the slope along it: 0 once nothing violates.
@@ -96,7 +116,7 @@ cdef class ProductQuadratic(Quadratic):
             term = self.terms + j
             new = self.violation[j] = slope(term, self.b[j], self.gradient[j])
             worst = max(worst, fabs(new) - accuracy * term.tolerance)
-            self.movable[j] = self.inverse_diagonal[j] if new else 0.0
+            self.movable[j] = self.inverse_pivots[j] if new else 0.0
         if not worst > 0:
             return 0
         overlap = simd.dot(self.violation, z, self.count)
@@ -160,13 +180,13 @@ cdef class ProductQuadratic(Quadratic):
 
     cdef int minimise(self, double accuracy) except -1 nogil:
         cdef double cost = self.source.pass_cost(self.coordinates, self.count)
-        cdef double norm = INFINITY, descent, diagonal
-        cdef Py_ssize_t j
-        self.source.diagonal(self.coordinates, self.count, self.inverse_diagonal)
-        for j in range(self.count):
-            diagonal = self.inverse_diagonal[j] + self.terms[j].l2
-            self.inverse_diagonal[j] = 1 / max(diagonal, 1e-12 * self.source.curvature, 1e-100)
-            self.direction[j] = self.preconditioned[j] = 0
+        cdef double norm = INFINITY, descent
+        self.solves += 1
+        if self.solves == 2 or self.solves % STALEST == 0:  # the first solve moves the support most
+            self.prepared = 0
+        self.prepare()
+        memset(self.direction, 0, self.count * 8)
+        memset(self.preconditioned, 0, self.count * 8)
         self.used = 0
         while self.used < self.limit:
             self.used += 1

@@ -1,6 +1,3 @@
-import numpy as np
-from numpy.typing import NDArray
-
 from regpath._types import Floats, Indices
 from regpath._workspace import Workspace
 
@@ -12,20 +9,3 @@ class Columns(Workspace):
 class DenseColumns(Columns):
     def __init__(self, n: int, intercept: bool) -> None: ...
     def room(self, slots: int) -> Floats: ...
-
-class SparseColumns(Columns):
-    def __init__(self, n: int, slots: int) -> None: ...
-    def load(
-        self,
-        slots: Indices,
-        values: Floats,
-        rows: NDArray[np.intc],
-        starts: Indices,
-        columns: Indices,
-        center: Floats,
-        factor: Floats,
-    ) -> None: ...
-
-def sparse_moments(
-    values: Floats, rows: NDArray[np.intc], starts: Indices, shares: Floats
-) -> tuple[Floats, Floats]: ...

@@ -169,7 +169,7 @@ cdef class Newton(Workspace):
         """Take Newton steps from the point just evaluated; return the certificate reached."""
         cdef double tol = self.penalty.tol
         self.penalty.tol *= self.aim
-        cdef double kkt = self.kkt(), best = kkt, lowest = self.value, last = INFINITY, price
+        cdef double kkt = self.kkt(), best = kkt, lowest = self.value, last = INFINITY
         cdef Py_ssize_t stalls = 0, steps, shrinks, i, j
         cdef bint fresh, cheap = False
         for steps in range(MOST_STEPS):
@@ -178,10 +178,10 @@ cdef class Newton(Workspace):
             fresh = self.objective.quadratic
             if not fresh:
                 # Renew the Hessian once the steps that its age has cost would have paid for it.
-                price = self.objective.hessian_cost(self.direct.coordinates, self.direct.count)
                 self.surplus += steps > 1
                 fresh = cheap or kkt > 0.7 * last or (
-                    self.surplus * 2 * self.objective.pass_cost(self.live, self.count) > price
+                    self.surplus * 2 * self.objective.pass_cost(self.live, self.count)
+                    > self.objective.hessian_cost(self.direct.coordinates, self.direct.count)
                 )
                 if fresh:
                     self.refresh()
@@ -220,6 +220,8 @@ cdef class Newton(Workspace):
                 self.leaving[self.live[i]] = False
         memcpy(self.live, live, count * sizeof(Py_ssize_t))
         self.count = count
+        if self.iterative is not None:
+            self.iterative.forget()
         return 0
 
     cdef int predict(
@@ -257,6 +259,8 @@ cdef class Newton(Workspace):
                 self.trial[j] = 0
             else:
                 self.trial[j] = clip(self.b[j], term.lower, term.upper)
+        if self.iterative is not None:
+            self.iterative.forget()
         self.solve_model(min(self.kkt(), 3e4 * self.penalty.tol))
         return 0
 

@@ -283,14 +283,12 @@ cdef class ColumnObjective(Objective):
         return 0
 
     cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
-        cdef double entries = 0
-        cdef Py_ssize_t i
+        cdef Py_ssize_t entries = 0, width = self.width, i
         if self.columns.dense:
-            entries = <double>count * self.loss.n
-        else:  # a scattered read costs about four in a row
-            for i in range(count):
-                entries += 4 * self.columns.entries(coordinates[i] // self.width) + 40
-        return entries + 12 * self.n_residuals
+            return <double>count * self.loss.n + 12 * self.n_residuals
+        for i in range(count):  # a scattered read costs about four in a row
+            entries += self.columns.entries(coordinates[i] // width if width > 1 else coordinates[i])
+        return 4 * entries + 40 * count + 12 * self.n_residuals
 
     cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
         # A dense block product does five multiplications in the time of one read from memory.

@@ -15,3 +15,4 @@ cdef class Matrix:
 
     cdef int reserve(self, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t keep) except -1 nogil
     cdef int reserve_square(self, Py_ssize_t size, Py_ssize_t keep) except -1 nogil
+    cdef void* room(self, Py_ssize_t size, Py_ssize_t keep) except NULL nogil

@@ -89,3 +89,8 @@ cdef class Matrix:
             size = max(size, <Py_ssize_t>(GROWTH * self.capacity), 32)
             self.reserve(size, size, keep)
         return 0
+
+    cdef void* room(self, Py_ssize_t size, Py_ssize_t keep) except NULL nogil:
+        """Use it as plain memory of `size` bytes, preserving the first `keep`."""
+        self.reserve(LINE // 8, size // LINE + 1, (keep + LINE - 1) // LINE)
+        return self.data

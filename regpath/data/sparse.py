@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from regpath._cached import cached_property
-from regpath._columns import SparseColumns, sparse_moments
 from regpath._runtime import interruptible, require_memory
+from regpath._sparse import SparseColumns, sparse_moments
 from regpath._types import Floats, Indices
 from regpath.data.design import Design, Scaling
 from regpath.data.moments import Moments

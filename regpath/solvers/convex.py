@@ -56,7 +56,7 @@ def candidates(likely: int, active: int, sparse: bool) -> int:
     More make each gradient dearer, and fewer make batches fail. These shares fail about one batch
     in ten. The cap guards against a wild forecast. Holding a sparse column copies nothing.
     """
-    return min(int(1.3 * likely + 0.15 * active) + 40, 2 * active + 200) * (4 if sparse else 1)
+    return min(int(1.3 * likely + 0.15 * active) + 40, 2 * active + 200) * (2 if sparse else 1)
 
 
 class ConvexSolver:

@@ -13,6 +13,10 @@ ROUTES = {
     "screened_sparse": ({"n": 300, "p": 4000, "density": 0.03}, {"max_size": 60}),
     "products_dense": ({"n": 30, "p": 1100}, {"l1_ratio": 0.02}),
     "products_sparse": ({"n": 500, "p": 700, "density": 0.03, "snr": 0.1}, {"l1_ratio": 0.8}),
+    "products_rare_words": (
+        {"n": 1500, "p": 2500, "density": 0.005, "snr": 0.1},
+        {"l1_ratio": 1, "weights": np.arange(1500) % 4, "lambda_min_ratio": 0.1},
+    ),
 }
 
 
