@@ -12,6 +12,8 @@ from regpath._types import Floats
 from regpath._vectors import reject
 from regpath.families.base import Classes, Compiled, root_mean_square
 
+LARGEST_LOG = 700  # of a mean that float64 can hold
+
 
 class LogLink(Compiled):
     def check(self, y: Floats) -> None:
@@ -40,6 +42,7 @@ class LogLink(Compiled):
         return root_mean_square(np.abs(gradient) + curvature, weights)
 
     def information(self, y: Floats, eta: Floats) -> Floats:
+        eta = np.clip(eta, -LARGEST_LOG, LARGEST_LOG)
         return self.curvature(self.mean(eta), eta)
 
 

@@ -72,3 +72,7 @@ def test_the_negative_binomial_keeps_its_digits_on_large_counts(theta):
     y, eta = np.array([0, 3, 1e9, 1e9]), np.array([-30, 1, 20, 25.0])
     expected = theta * (np.exp(eta) - y) / (np.exp(eta) + theta)
     assert_allclose(rp.NegativeBinomial(theta).gradient(y, eta), expected, rtol=1e-12)
+
+
+def test_the_information_is_finite_where_the_mean_is_not():
+    assert_allclose(rp.Gamma().information(np.ones(2), np.array([-800.0, 800.0])), 1)
