@@ -2,7 +2,8 @@
 
 Short columns that share a row are what makes a sparse Hessian ill-conditioned, and their block is
 nearly empty. Its factor, with the small entries dropped, more than halves the iterations of
-conjugate gradients. It only steers, so it ignores centring and takes the loss's Hessian as diagonal.
+conjugate gradients. It only steers, so it ignores centring and all but the diagonal of the loss's
+Hessian.
 """
 
 from libc.string cimport memset

@@ -283,11 +283,12 @@ cdef class ColumnObjective(Objective):
         return 0
 
     cdef double pass_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t entries = 0, width = self.width, i
+        cdef Py_ssize_t entries = 0, width = self.width, slot, i
         if self.columns.dense:
             return <double>count * self.loss.n + 12 * self.n_residuals
         for i in range(count):  # a scattered read costs about four in a row
-            entries += self.columns.entries(coordinates[i] // width if width > 1 else coordinates[i])
+            slot = coordinates[i] // width if width > 1 else coordinates[i]
+            entries += self.columns.entries(slot)
         return 4 * entries + 40 * count + 12 * self.n_residuals
 
     cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
