@@ -146,7 +146,7 @@ def kkt(
         terms = np.abs(etas[:, i]) + (np.abs(b) * sizes).sum(axis=0) + (family != "gaussian")
         rows = np.sqrt(((np.abs(slope) + curvature * terms) ** 2 / w[:, None]).sum(axis=0))
         level = np.abs(intercepts[i]) + np.abs(centres).astype(float) @ np.abs(coef)
-        level *= family != "cox"
+        level = level.max() * (family != "cox")
         floor = ROUNDING * (sizes * rows + level * np.abs(products[:, 1, i]) / scales) / tol
         result[i] = _worst(violation, np.maximum(np.where(penalty > 0, penalty, smallest), floor))
         if intercept and family != "cox":
