@@ -1,6 +1,6 @@
 # The one place that names BLAS. Matrices are column-major.
 
-from scipy.linalg.cython_blas cimport dsyrk, dtrsm
+from scipy.linalg.cython_blas cimport dsyrk
 
 
 cdef inline void add_gram(
@@ -11,11 +11,3 @@ cdef inline void add_gram(
     cdef double one = 1
     dsyrk("L", "N" if by_rows else "T", &columns, &rows, &alpha, <double*>a, &stride, &one,
           out, &out_stride)
-
-
-cdef inline void solve_lower(
-    const double* lower, int size, int stride, double* b, int columns, int b_stride
-) noexcept nogil:
-    """B <- L^-1 B."""
-    cdef double one = 1
-    dtrsm("L", "L", "N", "N", &size, &columns, &one, <double*>lower, &stride, b, &b_stride)

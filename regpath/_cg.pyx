@@ -41,6 +41,8 @@ cdef class ProductQuadratic(Quadratic):
 
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t i
+        if self.incomplete is None:  # nothing is dear to set up, so cover no more than is asked
+            self.forget()
         if not self.count:
             self.arrange(coordinates, count)
         for i in range(count):

@@ -1,9 +1,9 @@
 """A Cholesky factor that follows a changing set of columns."""
 
 from libc.math cimport sqrt
-from libc.string cimport memmove
+from libc.string cimport memmove, memset
 
-from regpath._blas cimport add_gram, solve_lower
+from regpath._blas cimport add_gram
 from regpath._simd cimport simd
 
 cdef enum:
@@ -56,7 +56,7 @@ cdef class Cholesky(Workspace):
         cdef double diagonal, pivot
         cdef double* column
         self.lower.reserve_square(size + count, size)
-        self.panel.reserve(self.lower.capacity, count, 0)
+        self.panel.reserve(self.lower.capacity, count + 3, 0)
         cdef double* lower = self.lower.data
         cdef double* top = self.panel.data
         cdef double* corner = top + size
@@ -66,14 +66,18 @@ cdef class Cholesky(Workspace):
         for a in range(count):
             for i in range(size):
                 top[a * step + i] = matrix[items[a] * stride + self.members[i]]
+        if count > 1:
+            memset(top + count * step, 0, (PANEL - count) % 4 * step * 8)
+            simd.forward_many(lower, ld, size, top, step, count)
+        else:
+            simd.forward(lower, ld, size, top)
+        for a in range(count):
             for b in range(a, count):
                 corner[a * step + b] = matrix[items[a] * stride + items[b]]
         if count >= 6 and size >= 48:  # below this, BLAS spends its time packing
-            solve_lower(lower, size, ld, top, count, step)
             add_gram(-1, top, size, count, step, False, corner, step)
         else:
             for a in range(count):
-                simd.forward(lower, ld, size, top + a * step)
                 for b in range(a + 1):
                     corner[b * step + a] -= simd.dot(top + a * step, top + b * step, size)
 

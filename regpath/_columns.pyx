@@ -1,5 +1,6 @@
 """Standardised columns in numbered slots: all that a kernel knows of how X is stored."""
 
+from regpath cimport _team as team
 from regpath._simd cimport simd
 from regpath._vector cimport Picked
 from regpath._workspace cimport Matrix
@@ -74,13 +75,13 @@ cdef class DenseColumns(Columns):
         self, const Py_ssize_t* slots, Py_ssize_t count, Rows rows, const double* weights,
         double* out,
     ) noexcept nogil:
-        simd.combine(self.pick(slots, count, rows), weights, out)
+        team.combine(self.pick(slots, count, rows), weights, out)
 
     cdef void project(
         self, const Py_ssize_t* slots, Py_ssize_t count, Rows rows, const double* v,
         Py_ssize_t stride, Py_ssize_t vectors, double* out, Py_ssize_t out_stride,
     ) noexcept nogil:
-        simd.project(self.pick(slots, count, rows), v, stride, vectors, out, out_stride)
+        team.project(self.pick(slots, count, rows), v, stride, vectors, out, out_stride)
 
     cdef void squares(
         self, const Py_ssize_t* slots, Py_ssize_t count, const double* weights, double* out

@@ -8,10 +8,11 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from regpath._vector cimport GROUP, LANES, ZERO, Loops, Picked, load, total, vec
+from regpath._vector cimport GROUP, LANES, ZERO, Loops, Picked, load, store, total, vec
 
 cdef enum:
     TILE = 512  # rows of a block product: four columns of this length stay in the L1 cache
+    DEPTH = 8  # columns of a triangle that a tile of vectors meets while it stays in registers
 
 
 cdef double dot(const double* x, const double* y, Py_ssize_t n) noexcept nogil:
@@ -168,6 +169,58 @@ cdef void forward(const double* lower, Py_ssize_t stride, Py_ssize_t n, double* 
             axpy4(below, weights, x + last, n - last)
 
 
+cdef inline void subtract_tile(
+    const double* a, Py_ssize_t stride, const double* weights, double* x, Py_ssize_t x_stride,
+    Py_ssize_t height,
+) noexcept nogil:
+    """x[v] -= A weights[v] on height * LANES rows, for DEPTH columns and four vectors."""
+    cdef vec sums[16]
+    cdef Py_ssize_t j, k, v
+    for v in range(4):
+        for k in range(height):
+            sums[4 * k + v] = load(x + v * x_stride + k * LANES)
+    for j in range(DEPTH):
+        for v in range(4):
+            for k in range(height):
+                sums[4 * k + v] -= load(a + j * stride + k * LANES) * weights[v * x_stride + j]
+    for v in range(4):
+        for k in range(height):
+            store(x + v * x_stride + k * LANES, sums[4 * k + v])
+
+
+cdef void forward_many(
+    const double* lower, Py_ssize_t stride, Py_ssize_t n, double* x, Py_ssize_t x_stride,
+    Py_ssize_t vectors,
+) noexcept nogil:
+    """`forward` for several vectors. BLAS would first copy the triangle.
+
+    It scribbles on the vectors up to a multiple of four, and on their rows up to one of eight.
+    """
+    cdef Py_ssize_t first = 0, last, i, j, v
+    cdef const double* column
+    cdef double* y
+    cdef double inverse
+    while first < n:
+        last = min(first + DEPTH, n)
+        for j in range(first, last):
+            column = lower + j * stride
+            inverse = 1 / column[j]
+            for v in range(vectors):
+                y = x + v * x_stride
+                y[j] *= inverse
+                for i in range(j + 1, last):
+                    y[i] -= y[j] * column[i]
+        for v in range(0, vectors, 4):
+            y, i, column = x + v * x_stride, last, lower + first * stride
+            while i + GROUP * LANES <= n:
+                subtract_tile(column + i, stride, y + first, y + i, x_stride, GROUP)
+                i += GROUP * LANES
+            while i < n:
+                subtract_tile(column + i, stride, y + first, y + i, x_stride, 1)
+                i += LANES
+        first = last
+
+
 cdef void backward(const double* lower, Py_ssize_t stride, Py_ssize_t n, double* x) noexcept nogil:
     """x <- L'^-1 x for a column-major lower triangle."""
     cdef const double* below[4]
@@ -240,22 +293,18 @@ cdef void log(const double* x, double* out, Py_ssize_t n) noexcept nogil:
 cdef void logistic(
     const double* x, double* softplus, double* sigmoid, Py_ssize_t n
 ) noexcept nogil:
-    """log(1 + e^x) and 1 / (1 + e^-x), from one exponential that cannot overflow."""
+    """log(1 + e) and e / (1 + e) for e = exp(-|x|): the tail, whose digits the other side loses."""
     cdef Py_ssize_t i
-    cdef double value, e, halved
+    cdef double e, halved
     for i in range(n):
-        value = x[i]
-        e = exp1(-fabs(value))
+        e = exp1(-fabs(x[i]))
         halved = 1.0 if e > 0.4142135623730951 else 0.0
-        softplus[i] = (
-            (value if value > 0 else 0.0)
-            + halved * 0.6931471805599453
-            + log_ratio((e - halved) / (e + 2 + halved))
-        )
-        sigmoid[i] = (1.0 if value > 0 else e) / (1 + e)
+        softplus[i] = halved * 0.6931471805599453 + log_ratio((e - halved) / (e + 2 + halved))
+        sigmoid[i] = e / (1 + e)
 
 
 cdef Loops loops = Loops(
-    dot, axpy, scale, rotate, combine, project, forward, backward, exp, log, logistic
+    dot, axpy, scale, rotate, combine, project, forward, forward_many, backward, exp, log,
+    logistic,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -110,8 +110,8 @@ cdef class Logistic(Loss):
         for i in range(count if curvature else 0):
             curvature[i] = gradient[i] * (1 - gradient[i])
         for i in range(count):
-            value[i] -= y[i] * eta[i]
-            gradient[i] -= y[i]
+            value[i] += max((1 - y[i]) * eta[i], -y[i] * eta[i])
+            gradient[i] = (1 - y[i]) - gradient[i] if eta[i] > 0 else gradient[i] - y[i]
         return 0
 
 
@@ -136,7 +136,7 @@ cdef class Overdispersed(Loss):
         cdef double theta = self.theta, shift = self.shift, t, tail
         cdef Py_ssize_t i
         for i in range(count):
-            value[i] = -fabs(eta[i] - shift)
+            value[i] = eta[i] - shift
         simd.logistic(value, value, gradient, count)
         for i in range(count if curvature else 0):
             curvature[i] = (y[i] + theta) * gradient[i] * (1 - gradient[i])

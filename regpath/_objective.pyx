@@ -9,7 +9,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 
-from regpath._simd cimport simd
+from regpath cimport _team as team
 from regpath._vector cimport Picked
 
 import numpy as np
@@ -116,7 +116,7 @@ cdef class GramObjective(Objective):
             self.picked[used], self.weights[used] = self.index[j], b[j] * self.factor[j]
             used += b[j] != 0
         memset(self.sums, 0, size * 8)
-        simd.combine(Picked(&self.moments[0, 0], size, self.picked, used, size), self.weights,
+        team.combine(Picked(&self.moments[0, 0], size, self.picked, used, size), self.weights,
                      self.sums)
         for i in range(count):
             gradient[live[i]] = self.sums[self.index[live[i]]] * self.factor[live[i]]

@@ -13,12 +13,14 @@ from functools import cache
 from typing import Any, TypeVar
 
 from regpath._options import whole_number
+from regpath._team import Team
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SMALL = 50_000  # entries of X below which even BLAS stays on one thread
 THREADED = 2_000_000  # entries of X from which threads repay their start
+HELPED = 40_000  # entries that a compiled loop must read for each thread that shares it
 LONG_CALL = 3e9  # arithmetic steps that one call into a library may take before Ctrl-C is heard
 PATIENCE = 2.0  # seconds before a progress bar appears
 OURS = ("regpath", "contextlib")  # the packages between a caller and its warning
@@ -87,7 +89,20 @@ class Run:
         self.cancelled = False
         self.notes: list[str] = []
         self.pool: Any = None
+        self.team: Team | None = None
         self.bar: Any = None
+
+    def workers(self) -> Any:
+        if self.pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self.pool = ThreadPoolExecutor(self.threads, initializer=join, initargs=(self,))
+        return self.pool
+
+    def dismiss(self) -> None:
+        if self.team is not None:
+            self.team.dismiss()
+            self.team = None
 
     def show(self, done: float, total: float, note: str) -> None:
         if self.bar is None:
@@ -106,6 +121,7 @@ class Run:
 
     def close(self) -> None:
         self.cancelled = True
+        self.dismiss()
         if self.pool is not None:
             self.pool.shutdown(cancel_futures=True)
         if self.bar is not None:
@@ -189,11 +205,16 @@ def parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     run, items = _local.run, list(items)
     if run is None or thread_count() == 1 or len(items) < 2:
         return map(function, items)
-    if run.pool is None:
-        from concurrent.futures import ThreadPoolExecutor
+    run.dismiss()
+    return run.workers().map(function, items)
 
-        run.pool = ThreadPoolExecutor(run.threads, initializer=join, initargs=(run,))
-    return run.pool.map(function, items)
+
+def recruit(entries: float) -> None:
+    """Lend the call's threads to compiled loops over about that many entries, until `parallel`."""
+    run, size = _local.run, min(thread_count(), int(entries // HELPED))
+    if run is not None and size > 1:
+        run.team = run.team or Team()
+        run.team.grow(size, run.workers().submit)
 
 
 def join(run: Run) -> None:

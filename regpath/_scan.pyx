@@ -3,9 +3,9 @@
 A block is float64 and contiguous along its rows or along its columns.
 """
 
-from libc.math cimport INFINITY, rint, sqrt
-from libc.stdint cimport int16_t, int32_t
+from libc.math cimport INFINITY
 
+from regpath cimport _team as team
 from regpath._blas cimport add_gram
 from regpath._simd cimport simd
 from regpath._vector cimport LANES, ZERO, Picked, load, prefetch, total, vec
@@ -16,10 +16,6 @@ cdef enum:
     GRAM_ROWS = 384  # rows shifted for each rank update: they stay in cache, and BLAS runs at peak
     STRIP = 64  # columns that stay in cache while every residual meets them
     SIDE = 16  # of the tiles in which a block is transposed
-
-# Two vectors this long, rounded to integers, have entries that fit 16 bits and a product that
-# fits 32, by Cauchy and Schwarz.
-LENGTH = 32767.0
 
 
 cdef inline bint by_columns(const double[:, :] X) noexcept nogil:
@@ -147,23 +143,43 @@ def center_products(double[:, ::1] sums):
     return means.base, out.base, faulty
 
 
+cdef struct Gathering:
+    const double* source
+    Py_ssize_t rows, row_stride, column_stride
+    const Py_ssize_t* columns
+    const double* center
+    const double* factor
+    double* out
+    Py_ssize_t out_stride
+    const Py_ssize_t* slots
+
+
+cdef void standardise_some(void* job, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef Gathering g = (<Gathering*>job)[0]
+    cdef Py_ssize_t height = g.rows if g.row_stride == 1 else SIDE, start = 0, i, j
+    cdef const double* x
+    cdef double* z
+    cdef double shift, scale
+    while start < g.rows:
+        for j in range(first, last):
+            x, z = g.source + g.columns[j] * g.column_stride, g.out + g.slots[j] * g.out_stride
+            shift, scale = g.center[j], g.factor[j]
+            for i in range(start, min(start + height, g.rows)):
+                z[i] = (x[i * g.row_stride] - shift) * scale
+        start += height
+
+
 def standardise(
     const double[:, :] X, const Py_ssize_t[::1] columns, const double[::1] center,
     const double[::1] factor, double[:, :] out, const Py_ssize_t[::1] slots,
 ):
     """out[slots] = ((X[:, columns] - center) * factor)', where the rows of `out` are contiguous."""
-    cdef Py_ssize_t n = X.shape[0], count = columns.shape[0], step = X.strides[0] // 8
-    cdef Py_ssize_t height = n if by_columns(X) else SIDE, start = 0, i, j
-    cdef const double* x
-    cdef double* z
-    cdef double shift, scale
+    cdef Gathering job = Gathering(
+        &X[0, 0], X.shape[0], X.strides[0] // 8, X.strides[1] // 8, &columns[0], &center[0],
+        &factor[0], &out[0, 0], out.strides[0] // 8, &slots[0],
+    )
     with nogil:
-        while start < n:
-            for j in range(count):
-                x, z, shift, scale = &X[0, columns[j]], &out[slots[j], 0], center[j], factor[j]
-                for i in range(start, min(start + height, n)):
-                    z[i] = (x[i * step] - shift) * scale
-            start += height
+        team.share(standardise_some, &job, columns.shape[0], 1, 4.0 * job.rows * columns.shape[0])
 
 
 def add_correlations(const double[:, :] X, const double[:, :] vectors, double[:, :] out):
@@ -183,105 +199,3 @@ def add_correlations(const double[:, :] X, const double[:, :] vectors, double[:,
                 &vectors[0, 0], vectors.strides[0] // 8, vectors.shape[0], &out[0, t * STRIP],
                 out.strides[0] // 8,
             )
-
-
-def round_columns(
-    const double[:, :] X, const double[::1] center, int16_t[:, ::1] out, double[::1] units
-):
-    """Write each column of X - center as units[j] * out[j], at most half a unit off per entry."""
-    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], whole = n - n % LANES, first, i, j, t
-    cdef double[:, ::1] tile = np.empty((SIDE, n + 8))
-    cdef double length = LENGTH, squares, shift, scale
-    cdef const double* x
-    cdef int16_t* rounded
-    cdef vec sums, gap
-    with nogil:
-        for t in range(tiles(p)):
-            first = t * SIDE
-            for i in range(0 if by_columns(X) else n):
-                for j in range(first, min(first + SIDE, p)):
-                    tile[j - first, i] = X[i, j]
-            for j in range(first, min(first + SIDE, p)):
-                x = &X[0, j] if by_columns(X) else &tile[j - first, 0]
-                shift, sums, i = center[j], ZERO, 0
-                while i < whole:
-                    gap = load(x + i) - shift
-                    sums += gap * gap
-                    i += LANES
-                squares = total(sums)
-                for i in range(whole, n):
-                    squares += (x[i] - shift) * (x[i] - shift)
-                units[j] = sqrt(squares) / length
-                scale, rounded = 1 / units[j] if squares else 0.0, &out[j, 0]
-                for i in range(n):
-                    rounded[i] = <int16_t><int32_t>rint((x[i] - shift) * scale)
-
-
-cdef inline void integer_tile(
-    const int16_t* x, const int16_t* v, Py_ssize_t n, int32_t* out
-) noexcept nogil:
-    """out[a STRIP + b] = v[a] . x[b], for four consecutive rows of each."""
-    cdef int32_t sums[16]
-    cdef Py_ssize_t i, a, b
-    for a in range(16):
-        sums[a] = 0
-    for i in range(n // 32 * 32):
-        for a in range(4):
-            for b in range(4):
-                sums[4 * a + b] += v[a * n + i] * x[b * n + i]
-    for a in range(4):
-        for b in range(4):
-            out[a * STRIP + b] = sums[4 * a + b]
-
-
-def integer_products(
-    const int16_t[:, ::1] X, const double[::1] x_units, const int16_t[:, ::1] V,
-    const double[::1] v_units, double[:, :] out,
-):
-    """out = (v_units * V) (x_units * X)'. Both are padded to 4 rows and to 32 columns."""
-    cdef Py_ssize_t vectors = out.shape[0], p = out.shape[1], n = X.shape[1], t, j, v, a, b
-    cdef int32_t sums[4][STRIP]
-    cdef double* row
-    cdef const double* units
-    cdef double unit
-    cdef const char* ahead
-    cdef Py_ssize_t lines = n // (8 * ((vectors + 3) // 4))  # of the next strip, for each tile
-    with nogil:
-        for t in range((p + STRIP - 1) // STRIP):
-            units, ahead = &x_units[t * STRIP], <const char*>&X[t * STRIP, 0] + 2 * STRIP * n
-            for v in range(0, vectors, 4):
-                for j in range(0, min(<Py_ssize_t>STRIP, p - t * STRIP), 4):
-                    for a in range(lines):
-                        prefetch(ahead + 64 * a)
-                    ahead += 64 * lines
-                    integer_tile(&X[t * STRIP + j, 0], &V[v, 0], n, &sums[0][j])
-                for a in range(min(4, vectors - v)):
-                    row, unit = &out[v + a, t * STRIP], v_units[v + a]
-                    for b in range(min(<Py_ssize_t>STRIP, p - t * STRIP)):
-                        row[b] = sums[a][b] * units[b] * unit
-
-
-def pressure(
-    const double[:, ::1] gradients, const double[::1] lambdas, const double[::1] rising,
-    const double[::1] falling, const double[::1] column_error, const double[::1] row_error,
-):
-    """For each column, the largest ratio of gradient to threshold; above 1 it would enter.
-
-    `rising` and `falling` are the reciprocal thresholds at lambda = 1 of the two directions.
-    A gradient is taken to be off, for the worse, by column_error * row_error.
-    """
-    cdef Py_ssize_t p = gradients.shape[1], m, j
-    cdef double[::1] result = np.zeros(p)
-    cdef double* out = &result[0]
-    cdef const double* g
-    cdef const double* up = &rising[0]
-    cdef const double* down = &falling[0]
-    cdef const double* error = &column_error[0]
-    cdef double inverse, size, ratio
-    with nogil:
-        for m in range(gradients.shape[0]):
-            g, inverse, size = &gradients[m, 0], 1 / lambdas[m], row_error[m]
-            for j in range(p):
-                ratio = max((size * error[j] - g[j]) * up[j], (size * error[j] + g[j]) * down[j])
-                out[j] = max(out[j], ratio * inverse)
-    return result.base

@@ -67,6 +67,9 @@ cdef struct Loops:
         Picked, const double*, Py_ssize_t, Py_ssize_t, double*, Py_ssize_t
     ) noexcept nogil
     void (*forward)(const double*, Py_ssize_t, Py_ssize_t, double*) noexcept nogil
+    void (*forward_many)(
+        const double*, Py_ssize_t, Py_ssize_t, double*, Py_ssize_t, Py_ssize_t
+    ) noexcept nogil
     void (*backward)(const double*, Py_ssize_t, Py_ssize_t, double*) noexcept nogil
     void (*exp)(const double*, double*, Py_ssize_t) noexcept nogil
     void (*log)(const double*, double*, Py_ssize_t) noexcept nogil

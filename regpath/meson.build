@@ -1,14 +1,14 @@
 kernels = [
   '_callback', '_cd', '_cg', '_cholesky', '_columns', '_cox', '_incomplete', '_incumbents',
   '_ista', '_likelihood', '_loss', '_neighbours', '_newton', '_objective', '_penalty', '_qr',
-  '_ranks', '_simd', '_sparse', '_tree', '_workspace',
+  '_ranks', '_simd', '_sparse', '_team', '_tree', '_workspace',
 ]
 foreach name : kernels
   py.extension_module(name, name + '.pyx', subdir: 'regpath', install: true)
 endforeach
 
 # These are compiled once per instruction set; _simd chooses among them at import.
-vectorised = ['_bnb', '_loops', '_pdas', '_scan']
+vectorised = ['_bnb', '_loops', '_pdas', '_rounding', '_scan', '_screen']
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64' and cc.get_argument_syntax() == 'gcc'
   levels += {

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import regpath as rp
 from regpath import _simd
 from regpath.data import dense, rounded
-from regpath.solvers import penalty
+from regpath.solvers import screening
 from tests import oracle
 
 FAMILIES = (
@@ -102,8 +102,9 @@ def assert_same_path(path, expected, tol=1e-5):
 @pytest.fixture(params=_simd.LEVELS)
 def instruction_set(request, monkeypatch):
     """Run a test with each instruction set that this processor has."""
-    for module in (dense, rounded, penalty):
-        monkeypatch.setattr(module, "scan", _simd.vectorised("_scan", request.param))
+    monkeypatch.setattr(dense, "scan", _simd.vectorised("_scan", request.param))
+    monkeypatch.setattr(rounded, "rounding", _simd.vectorised("_rounding", request.param))
+    monkeypatch.setattr(screening, "kernel", _simd.vectorised("_screen", request.param))
     _simd.use(request.param)
     yield request.param
     _simd.use(_simd.WIDEST)

@@ -9,10 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regpath._runtime import checkpoint, interruptible, parallel, require_memory, thread_count
+from regpath._runtime import (
+    checkpoint,
+    interruptible,
+    parallel,
+    recruit,
+    require_memory,
+    thread_count,
+)
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
-from regpath.data.design import NEAR, Design, Scaling, Survey, spans
+from regpath.data.design import NEAR, Design, Scaling, Surveyor, spans
 from regpath.data.moments import Moments
 from regpath.data.rounded import Rounded
 from regpath.data.schema import Schema
@@ -181,15 +188,15 @@ class Dense(Design):
         out *= scaling.factor
         return out
 
-    def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
+    def surveyor(self, weights: Floats, scaling: Scaling) -> Surveyor:
         if not self.resident or self.n > ROUNDED_ROWS:
-            return super().survey(vectors, weights, scaling)
+            return super().surveyor(weights, scaling)
         with self.lock:  # the folds of a cross-validation share one copy
             if self.rounded is None:
                 rounded = Rounded(self.n, scaling.center)
                 self.each_strip(lambda s: rounded.fill(s, self.block(slice(None), s)), True)
                 self.rounded = rounded
-        return self.rounded.survey(vectors, scaling)
+        return self.rounded.surveyor(weights.sum(), scaling)
 
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         out = np.empty((len(coefs), self.n))
@@ -212,7 +219,8 @@ class Dense(Design):
         room = storage.room(int(slots.max()) + 1)
         center, factor = scaling.center[picks], scaling.factor[picks]
 
-        def fill(part: slice) -> None:
+        recruit(room.size)
+        for part in spans(len(picks), max((VIEWED // 4 if self.resident else PIECE) // self.n, 8)):
             source, where = self.array, picks[part]
             if not self.plain:
                 source = self.take(where).block(slice(None), slice(None))
@@ -220,11 +228,6 @@ class Dense(Design):
             elif self.picks is not None:
                 where = self.picks[where]
             scan.standardise(source, where, center[part], factor[part], room, slots[part])
-
-        most = VIEWED // 4 if self.resident else PIECE
-        width = max(-(-len(picks) // thread_count()), CONVERTED // 4 // self.n)
-        for _ in parallel(fill, spans(len(picks), min(width, max(most // self.n, 8)))):
-            pass
 
 
 def local(block: NDArray[Any]) -> Dense:

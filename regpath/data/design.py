@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -56,6 +56,9 @@ class Survey(NamedTuple):
     gradients: Floats
     row_error: Floats
     column_error: Floats
+
+
+Surveyor = Callable[[Floats], Survey]
 
 
 class Design(ABC):
@@ -138,11 +141,17 @@ class Design(ABC):
             self.second_moments(y, weights)  # raises the same, with the row's number in all of X
             raise
 
-    def survey(self, vectors: Floats, weights: Floats, scaling: Scaling) -> Survey:
-        """vectors @ Z as cheaply as this storage allows, with a bound on the error."""
-        sizes = np.sqrt(vectors**2 @ ((weights > 0) / (weights + (weights == 0))) * weights.sum())
+    def surveyor(self, weights: Floats, scaling: Scaling) -> Surveyor:
+        """The cheapest way to vectors @ Z over the total weight, with a bound on the error."""
+        total = weights.sum()
+        inverse = total * (weights > 0) / (weights + (weights == 0))
         error = self.n * np.finfo(float).eps * (1 + scaling.distances)
-        return Survey(self.correlate(vectors, scaling), sizes, error)
+
+        def survey(vectors: Floats) -> Survey:
+            vectors = vectors / total
+            return Survey(self.correlate(vectors, scaling), np.sqrt(vectors**2 @ inverse), error)
+
+        return survey
 
     def dense(self) -> Floats:
         gathered = self.gather()

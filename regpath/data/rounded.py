@@ -2,55 +2,38 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
-from numpy.typing import NDArray
 
-from regpath._runtime import parallel, thread_count
+from regpath._runtime import recruit
 from regpath._simd import vectorised
 from regpath._types import Floats
-from regpath.data.design import Scaling, Survey
+from regpath.data.design import Scaling, Survey, Surveyor
 
-scan = vectorised("_scan")
+rounding = vectorised("_rounding")
+
+DRIFT = 0.01  # a residual's sum adds to its error only beyond 1 / DRIFT of its units
 
 
 class Rounded:
-    """Column j of X - center is units[j] * (entries[j] + e), with no entry of e beyond 1/2."""
+    """The columns less `center`, which problems with other weights can share."""
 
     def __init__(self, n: int, center: Floats) -> None:
-        self.center, self.units = center, np.empty(len(center))
-        self.entries = padded(len(center), n)
-        # By Cauchy and Schwarz, on the rounding errors of both factors.
-        self.error = scan.LENGTH * math.sqrt(n) + n / 4
+        self.center, self.size = center, n * len(center)
+        self.columns = rounding.RoundedColumns(n, len(center))
 
     def fill(self, strip: slice, block: Floats) -> None:
-        scan.round_columns(block, self.center[strip], self.entries[strip], self.units[strip])
+        self.columns.fill(strip.start, block, self.center[strip])
 
-    def survey(self, vectors: Floats, scaling: Scaling) -> Survey:
-        (m, n), p = vectors.shape, len(self.units)
-        entries, row_units = padded(m, n), np.empty(m)
-        scan.round_columns(vectors.T, np.zeros(n + m), entries, row_units)
-        units, out = self.units * scaling.factor, np.empty((m, p))
-        width = -(-p // (4 * thread_count())) * 4
+    def surveyor(self, weight: float, scaling: Scaling) -> Surveyor:
+        factor = scaling.factor / weight
+        units = self.columns.units * factor
+        # Residuals sum to almost 0 wherever columns are centred, so another center is only error.
+        shifts = np.abs(scaling.center - self.center) * factor
+        error, drift = units * self.columns.error + shifts / DRIFT, DRIFT * bool(shifts.any())
 
-        def multiply(start: int) -> None:
-            part = slice(start, start + width)
-            scan.integer_products(self.entries[part], units[part], entries, row_units, out[:, part])
+        def survey(vectors: Floats) -> Survey:
+            recruit(self.size / 8)
+            gradients, sizes = self.columns.products(vectors, units, drift)
+            return Survey(gradients, sizes, error)
 
-        for _ in parallel(multiply, range(0, p, width)):
-            pass
-        error = units * self.error
-        if scaling.center is not self.center:
-            # Residuals sum to almost 0 wherever columns are centred, so this term is only bounded.
-            drift = np.max(np.abs(vectors.sum(axis=1)) / (row_units + (row_units == 0)))
-            error += drift * np.abs(scaling.center - self.center) * scaling.factor
-        return Survey(out, row_units, error)
-
-
-def padded(rows: int, length: int) -> NDArray[np.int16]:
-    """Zeros in whole tiles, each row beginning on a cache line."""
-    rows, length = -(-rows // 4) * 4, -(-length // 32) * 32
-    memory = np.zeros(rows * length + 32, np.int16)
-    start = -memory.__array_interface__["data"][0] % 64 // 2
-    return memory[start : start + rows * length].reshape(rows, length)
+        return survey

@@ -12,7 +12,7 @@ from regpath._callback import PagedColumns, PagedObjective
 from regpath._objective import ColumnObjective
 from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
-from regpath.data.design import Design, Survey, spans
+from regpath.data.design import Design, Surveyor, spans
 from regpath.data.paged import Pager, most_held, page_width
 from regpath.data.problem import GramProblem, Problem, Settings
 from regpath.families import Family
@@ -177,9 +177,10 @@ class RowProblem(DesignProblem):
             out[:, part] = storage.products(slots, vectors)
         return out / self.weight
 
-    def survey(self, vectors: Floats) -> Survey:
-        """The gradients of all columns, with bounds on their error."""
-        return self.design.survey(vectors / self.weight, self.weights, self.scaling)
+    @cached_property
+    def survey(self) -> Surveyor:
+        """From residuals, the gradients of all columns, with bounds on their error."""
+        return self.design.surveyor(self.weights, self.scaling)
 
     def standardised(self, picks: Indices) -> Floats:
         """Some columns as the kernels see them, dense."""

@@ -85,7 +85,8 @@ def degrees_of_freedom(
         marks = np.abs(problem.products(probe[None], models.picks)[0])
         order = marks.argsort()
         distinct = np.diff(marks[order], prepend=-np.inf) > 1e-13 * marks.max()
-        free = np.logical_or.reduceat(free[:, order], distinct.nonzero()[0], axis=1)
+        if not distinct.all():
+            free = np.logical_or.reduceat(free[:, order], distinct.nonzero()[0], axis=1)
     most = max(problem.width - 1, 1)
     count = np.minimum(free.sum(axis=(1, 2)), most * (problem.count - problem.centred))
     return {"df": count + float(problem.intercept * most)}

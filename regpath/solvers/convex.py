@@ -13,12 +13,13 @@ import numpy as np
 
 from regpath._newton import Newton
 from regpath._objective import ColumnObjective
-from regpath._runtime import report, require_memory
+from regpath._runtime import recruit, report, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
+from regpath.solvers.screening import Screening
 
 BATCH = 8  # lambdas to a pass over X: fewer passes against more work lost to a failure
 HISTORY = 4  # models that the kernel extrapolates from
@@ -27,7 +28,6 @@ UNSCREENED = 30_000  # entries of X up to which all columns are held from the st
 ROUNDING = 4 * np.finfo(float).eps  # of a gradient, relative to the terms that cancel in it
 # Means, in deviations, at which rounding the caller's intercept takes a share of the tolerance.
 FAR_MEANS = 1e5
-ONE = np.ones(1)
 
 
 class Trail(NamedTuple):
@@ -50,15 +50,6 @@ class Trail(NamedTuple):
         return Trail(np.concatenate([self.lambdas, lambdas]), *fields)
 
 
-def candidates(likely: int, active: int, sparse: bool) -> int:
-    """How many inactive columns to hold, when `likely` of them are forecast to enter.
-
-    More make each gradient dearer, and fewer make batches fail. These shares fail about one batch
-    in ten. The cap guards against a wild forecast. Holding a sparse column copies nothing.
-    """
-    return min(int(1.3 * likely + 0.15 * active) + 40, 2 * active + 200) * (2 if sparse else 1)
-
-
 class ConvexSolver:
     """Solves lambdas in any order, each from the last. `held` names the column in each slot."""
 
@@ -68,12 +59,12 @@ class ConvexSolver:
         if self.rows and np.abs(problem.scaling.center) @ problem.scaling.factor > FAR_MEANS:
             aim = min(aim, 0.5)
         self.problem, self.penalty, self.accuracy = problem, penalty, aim * tol
-        self.screening = bool(self.rows and penalty.l1_ratio and problem.work > UNSCREENED)
-        self.held = penalty.unpenalised if self.screening else np.arange(problem.p)
+        self.screening: Screening | None = None  # until the working set has every column
+        self.held = np.arange(problem.p)
+        if self.rows and penalty.l1_ratio and problem.work > UNSCREENED:
+            self.screening, self.held = Screening(self.rows, penalty), penalty.unpenalised
         objective = problem.objective(self.held, problem.p)
         self.newton = Newton(objective, penalty.kernel(self.held, objective.slots, tol), aim)
-        self.recent: list[tuple[float, Floats]] = []  # gradients of all columns, by lambda
-        self.unmet: Floats | None = None  # the pressures that failed the last batch
 
         start = np.zeros((problem.lead + len(self.held)) * problem.width)
         leading = np.arange(problem.lead * problem.width)
@@ -88,6 +79,14 @@ class ConvexSolver:
             fit = self.newton.fit(self.lambda_max, fit[0], np.arange(len(start)), False)
         self.trail.facts[0, 1] = fit[4]
         self.top = self.models(self.trail)
+
+    @property
+    def entries(self) -> float:
+        """The numbers that the kernel's shared loops read."""
+        if self.rows is None:
+            return self.trail.facts[-1, 2] * self.problem.p
+        design = self.rows.design
+        return len(self.held) * design.n * (design.resident and not design.sparse)
 
     def coordinates(self, slots: Indices) -> Indices:
         width = self.problem.width
@@ -104,17 +103,10 @@ class ConvexSolver:
             0, point, np.arange(len(point)), False
         )
         if self.screening:
-            assert self.rows is not None
-            vectors = residual.reshape(problem.width, -1)
-            gradients, *errors = self.rows.survey(vectors)
-            high = penalty.pressure(gradients, ONE, (errors[0], errors[1]))
-            low = penalty.pressure(gradients, ONE, (-errors[0], errors[1]))
-            picks = (high >= low.max()).nonzero()[0] if high.any() else np.arange(1)
-            lam = float(self.exact_pressures(vectors, ONE, picks).max())
-            self.recent = [(lam, gradients)]
+            lam, gradients = self.screening.begin(residual.reshape(problem.width, -1))
         else:
-            gradients = gradient.reshape(-1, problem.width)[problem.lead :].T.copy()
-            lam = float(penalty.pressure(gradients, ONE).max()) if problem.p else 0.0
+            gradients = gradient.reshape(-1, problem.width)[problem.lead :].T
+            lam = float(penalty.pressures(gradients).max(initial=0))
             residual = residual[:0]
         if lam and self.rows and np.abs(gradients).max() <= ROUNDING * self.rows.constants[1]:
             lam = 0.0  # nothing is left to explain, as for a constant response
@@ -130,11 +122,12 @@ class ConvexSolver:
         coefs = np.clip(coefs, penalty.lower[:, None], penalty.upper[:, None])
         if self.screening:
             self.hold(np.setdiff1d(np.flatnonzero(coefs.any(axis=1)), self.held))
-        cold = self.trail, self.recent
+        cold = self.trail
         leading = self.trail.points[-1, : problem.lead * problem.width]
         found = self.begin(np.append(leading, coefs[self.held]))
         if not (self.trail.facts[0, 0] <= self.top.values[0] and found >= 0.5 * lam):
-            self.trail, self.recent = cold
+            self.begin(cold.points[-1])
+            self.trail = cold
 
     def solve(
         self, lambdas: Floats, max_size: int | None = None, automatic: bool = False
@@ -190,45 +183,20 @@ class ConvexSolver:
 
     def advance(self, batch: Floats, limit: int, null_value: float) -> tuple[Trail, bool]:
         """The verified models at the first few lambdas of a batch, and whether the path ends."""
+        problem, width = self.problem, self.problem.width
         if self.screening:
             batch = batch[batch >= LONGEST_STEP**2 * batch[0]]
-            self.screen(float(batch[-1]))
+            used = self.trail.points.any(axis=0).reshape(-1, width)[problem.lead :].any(axis=1)
+            self.hold(*self.screening.choose(float(batch[-1]), self.held, self.held[used]))
         known, trail = len(self.trail.lambdas), self.trail.extended(batch)
+        recruit(self.entries)
         filled, ended = self.newton.path(known, *trail, limit, null_value, self.top.values[0])
-        passed = known + self.verify(trail.rows(known, filled)) if self.screening else filled
+        passed = filled
+        if self.screening:
+            residuals = trail.residuals[known:filled].reshape((filled - known) * width, -1)
+            passed = known + self.screening.verify(residuals, batch[: filled - known], self.held)
         self.trail = trail.rows(max(passed - HISTORY, 0), passed)
         return trail.rows(known, passed), ended and passed == filled
-
-    def screen(self, lam: float) -> None:
-        """Hold the columns whose gradients, extrapolated to `lam`, come nearest to entering."""
-        problem, lead = self.problem, self.problem.lead
-        (first, before), (last, latest) = self.recent[0], self.recent[-1]
-        points = self.trail.points.reshape(len(self.trail.points), -1, problem.width)
-        active = self.held[points[:, lead:].any(axis=(0, 2))]
-        if not lam:
-            self.hold(np.setdiff1d(np.arange(problem.p), self.held))
-            return
-        if first > last > lam:
-            latest = latest + min((last - lam) / (first - last), BATCH) * (latest - before)
-        scores = self.penalty.pressure(latest, np.array([lam]))
-        if self.unmet is not None:
-            # Those that failed the last batch outrank all others, which guarantees progress.
-            np.maximum(scores, self.unmet * (1 + (self.unmet > 1) * scores.max()), out=scores)
-        scores[active] = 0
-        sparse = bool(self.rows and self.rows.design.sparse)
-        count = candidates(int(np.count_nonzero(scores > 1)), len(active), sparse)
-        if self.unmet is not None:  # some of the chosen may be held already
-            count += len(self.held) - len(active)
-        if len(active) + count > 0.9 * problem.p:
-            self.hold(np.setdiff1d(np.arange(problem.p), self.held))
-            return
-        needed = np.zeros(problem.p, bool)
-        needed[np.argpartition(scores, -count)[-count:]] = True
-        needed[active] = needed[self.penalty.unpenalised] = True
-        spare = (~needed[self.held]).nonzero()[0]
-        needed[self.held] = False
-        spare = spare[scores[self.held[spare]].argsort()] if self.unmet is None else spare[:0]
-        self.hold(needed.nonzero()[0], spare)
 
     def hold(self, picks: Indices, spare: Indices | None = None) -> None:
         """Bring columns into the working set, in the `spare` places first."""
@@ -256,34 +224,6 @@ class ConvexSolver:
         products = products.reshape(known, width, -1).transpose(0, 2, 1) / problem.weight
         gradients.reshape(known, -1, width)[:, slots] = products
         if len(self.held) == problem.p:
-            self.screening = False
+            self.screening = None
             trail = trail._replace(residuals=trail.residuals[:, :0])
         self.trail = trail._replace(points=points, gradients=gradients)
-
-    def verify(self, trail: Trail) -> int:
-        """How many of these models, from the first on, no column outside the set would change."""
-        assert self.rows is not None
-        width, lambdas = self.problem.width, trail.lambdas
-        vectors = trail.residuals.reshape(len(lambdas) * width, -1)
-        gradients, row_error, column_error = self.rows.survey(vectors)
-        bounds = self.penalty.pressure(gradients, lambdas, (row_error, column_error))
-        bounds[self.held] = 0
-        suspects = (bounds > 1).nonzero()[0]
-        passed, self.unmet = len(lambdas), None
-        if suspects.size:
-            exact = self.exact_pressures(vectors, lambdas, suspects)
-            failed = (exact > 1).any(axis=1)
-            if failed.any():
-                passed, self.unmet = int(failed.argmax()), np.minimum(bounds, 1)
-                self.unmet[suspects] = exact.max(axis=0) * np.where(exact[passed] > 1, 1e3, 1)
-        for m in range(max(passed - 3, 0), passed):
-            self.recent = [*self.recent[-2:], (lambdas[m], gradients[m * width : (m + 1) * width])]
-        return passed
-
-    def exact_pressures(self, vectors: Floats, lambdas: Floats, picks: Indices) -> Floats:
-        """The pressure on some columns at each lambda, in full precision."""
-        assert self.rows is not None
-        rising, falling = self.penalty.reach
-        gradients = self.rows.products(vectors, picks)
-        pulls = np.maximum(-gradients * rising[picks], gradients * falling[picks])
-        return pulls.reshape(len(lambdas), -1, len(picks)).max(axis=1) / lambdas[:, None]

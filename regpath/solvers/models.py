@@ -35,12 +35,13 @@ class Models(NamedTuple):
     def join(cls, parts: Sequence[Models]) -> Models:
         """All the models, on the sorted union of the columns that any of them uses."""
         used = [np.nonzero(part.coefs.any(axis=(0, 2)))[0] for part in parts]
-        picks = np.unique(np.concatenate([p.picks[u] for p, u in zip(parts, used, strict=True)]))
+        columns = [part.picks[places] for part, places in zip(parts, used, strict=True)]
+        picks = np.bincount(np.concatenate(columns)).nonzero()[0]
         intercepts, values, kkt = map(np.concatenate, zip(*(p[2:] for p in parts), strict=True))
         coefs, start = np.zeros((len(values), len(picks), intercepts.shape[1])), 0
-        for part, columns in zip(parts, used, strict=True):
+        for part, places, own in zip(parts, used, columns, strict=True):
             rows = slice(start, start + len(part.values))
-            coefs[rows, picks.searchsorted(part.picks[columns])] = part.coefs[:, columns]
+            coefs[rows, picks.searchsorted(own)] = part.coefs[:, places]
             start = rows.stop
         return cls(picks, coefs, intercepts, values, kkt)
 

@@ -6,11 +6,8 @@ import numpy as np
 
 from regpath import _penalty
 from regpath._cached import cached_property
-from regpath._simd import vectorised
 from regpath._types import Floats, Indices, Mask, PerColumn
 from regpath.data.problem import Problem
-
-scan = vectorised("_scan")
 
 # A norm of standardised coefficients beyond which rounding error could pass any certificate.
 RUNAWAY = 1e10
@@ -85,20 +82,10 @@ class ElasticNet:
         inverse = (threshold > 0) / (threshold + (threshold == 0))
         return inverse * (self.upper > 0), inverse * (self.lower < 0)
 
-    def pressure(
-        self,
-        gradients: Floats,
-        lambdas: Floats,
-        errors: tuple[Floats, Floats] | None = None,
-    ) -> Floats:
-        """Each column's largest gradient over its threshold: at 1 or less, it stays at 0.
-
-        `gradients` has a row for each lambda and class. With `errors`, the result is a bound.
-        """
-        rows, columns = errors or (np.zeros(len(gradients)), np.zeros(gradients.shape[1]))
-        if len(gradients) > len(lambdas):
-            lambdas = lambdas.repeat(self.problem.width)
-        return scan.pressure(gradients, lambdas, *self.reach, columns, rows)
+    def pressures(self, gradients: Floats, picks: Indices | slice = slice(None)) -> Floats:
+        """Gradients over their columns' thresholds at lam = 1. Up to lam, a column stays at 0."""
+        rising, falling = self.reach
+        return np.maximum(-gradients * rising[picks], gradients * falling[picks])
 
     def is_free(self, picks: Indices, coefs: Floats) -> Mask:
         """Which of the coefficients (m, len, width) are neither 0 nor at a bound."""

@@ -81,3 +81,11 @@ def test_separable_classes_have_no_unpenalised_fit(family, options):
 
 def test_a_bound_makes_a_separable_fit_finite():
     assert certified(X, SEPARATED, family="binomial", lambdas=[0], bounds=(-2, 2)).coefs[0, 0] == 2
+
+
+def test_separated_classes_keep_their_digits_at_a_tiny_lambda():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    path = rp.lasso_path(X, X[:, 0] > 0, family="binomial", lambdas=[1e-13])
+    mirrored = rp.lasso_path(X, X[:, 0] <= 0, family="binomial", lambdas=[1e-13])
+    assert path.converged.all()
+    assert_allclose(path.coefs, -mirrored.coefs, rtol=1e-4)

@@ -65,3 +65,18 @@ def test_a_column_that_matters_only_beside_another_is_found():
 def test_a_long_design_is_screened_without_a_rounded_copy():
     X, y = sample("binomial", 17000, 60)
     assert certified(X, y, family="binomial", n_lambdas=5).sizes[-1] > 4
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "cox"])
+@pytest.mark.parametrize(("n", "p", "order"), [(301, 2003, "F"), (301, 2003, "C"), (4001, 61, "F")])
+def test_threads_that_share_the_loops_reach_the_same_models(family, n, p, order):
+    X, y = sample(family, n, p)
+    options = {"family": family, "n_lambdas": 20, "l1_ratio": 0.9}
+    alone, shared = (certified(X.copy(order), y, n_jobs=jobs, **options) for jobs in (1, 3))
+    assert_same_path(alone, shared, 1e-5)
+    assert alone.sizes.tolist() == shared.sizes.tolist()
+
+
+def test_more_tied_columns_than_the_screen_takes_at_once_are_certified():
+    X, y = sample("gaussian", 50, 20)
+    assert certified(np.tile(X, 150), y, l1_ratio=0.5, n_lambdas=10).sizes[-1] >= 1500
