@@ -88,6 +88,7 @@ L0 = "abess L0Learn BeSS"
 BIG, LONG = sim(1000, 20000, "ar0.5"), sim(100000, 200, "equal0.5")
 CV_TALL, CV_WIDE = sim(50000, 200, "ar0.5"), sim(300, 10000, "ar0.5")
 CV_LOGISTIC, LOGISTIC = sim(500, 5000, "ar0.5", "binomial"), few(1000, 40, "ar0.5", "binomial")
+LONG_LOGISTIC = sim(20000, 200, "equal0.5", "binomial")
 STEP_LOGISTIC = sim(2000, 60, "ar0.5", "binomial")
 DIABETES = named("gaussian", "small/diabetes64.csv", "y")
 OZONE = named("gaussian", "small/ozone35.csv", "y")
@@ -111,7 +112,7 @@ CASES = [
     path("gaussian-sparse", sim(10000, 50000, "sparse"), "glmnet adelie celer sklearn"),
     path("glm", sim(100, 5000, "equal0.5", "binomial"), GLM),
     path("glm", sim(1000, 10000, "ar0.5", "binomial"), GLM),
-    path("glm", sim(20000, 200, "equal0.5", "binomial"), GLM),
+    path("glm", LONG_LOGISTIC, GLM),
     path("glm", sim(5000, 500, "ar0.5", "poisson"), GLM),
     path("glm", sim(500, 2000, "ar0.5", "multinomial"), MULTINOMIAL),
     path("glm", sim(500, 2000, "ar0.5", "cox"), GLM),
@@ -195,6 +196,7 @@ CASES = [
     probe("floors", probes.paths_per_cv, CV_TALL, "<= 3"),
     probe("floors", probes.forward_passes, sim(1000, 100000, "ar0.5"), "<= 50"),
     probe("threads", probes.path_speedup, BIG, ">= 1.5"),
+    probe("threads", probes.path_speedup, LONG_LOGISTIC, ">= 1.5", family="binomial"),
     probe("threads", probes.cv_speedup, CV_WIDE, ">= 1.7"),
     probe("threads", probes.cv_speedup, CV_LOGISTIC, ">= 1.7", family="binomial"),
     probe("threads", probes.search_speedup, few(1000, 90, "ar0.8", snr=1), ">= 1.7"),

@@ -73,15 +73,16 @@ def forward_passes(X, y):
 def _speedup(method, X, y, **options):
     from threadpoolctl import threadpool_limits
 
-    seconds = []
-    for threads in (1, 2):
-        with threadpool_limits(threads):
-            seconds.append(_seconds(method, X, y, threads, **options))
-    return _ratio(*seconds)
+    seconds = {1: [], 2: []}
+    while sum(seconds[1]) < 1:  # in turn, so that both meet the same state of the machine
+        for threads, times in seconds.items():
+            with threadpool_limits(threads):
+                times.append(_seconds(method, X, y, threads, **options))
+    return _ratio(*map(min, seconds.values()))
 
 
-def path_speedup(X, y):
-    return _speedup(_regpath().lasso_path, X, y)
+def path_speedup(X, y, **options):
+    return _speedup(_regpath().lasso_path, X, y, **options)
 
 
 def cv_speedup(X, y, **options):

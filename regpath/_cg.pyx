@@ -8,7 +8,6 @@ run on through both.
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from regpath._columns cimport Rows
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
 
@@ -77,11 +76,10 @@ cdef class ProductQuadratic(Quadratic):
         return self.source.scale * simd.dot(self.image, self.curved, self.source.n_residuals)
 
     cdef void move(self) noexcept nogil:
-        cdef Rows rows = Rows(0, self.source.loss.n)
         memset(self.image, 0, self.source.n_residuals * 8)
-        self.source.combine(self.coordinates, self.count, self.step, rows, self.image)
+        self.source.combine(self.coordinates, self.count, self.step, self.image)
         self.curve()
-        self.source.project(self.coordinates, self.count, self.curved, rows, self.gradient)
+        self.source.project(self.coordinates, self.count, self.curved, self.gradient)
 
     cdef int prepare(self) except -1 nogil:
         """Extend the preconditioner to the coordinates that are new to it."""
@@ -139,11 +137,10 @@ cdef class ProductQuadratic(Quadratic):
 
     cdef void line_search(self, double descent) noexcept nogil:
         """Step to the minimum along `direction`, clipped to the pieces, and update the gradient."""
-        cdef Rows rows = Rows(0, self.source.loss.n)
         cdef double curvature, length, end, limit, first, change
         cdef Py_ssize_t clips, i, j
         memset(self.image, 0, self.source.n_residuals * 8)
-        self.source.combine(self.coordinates, self.count, self.direction, rows, self.image)
+        self.source.combine(self.coordinates, self.count, self.direction, self.image)
         curvature = self.curve()
         for j in range(self.count):
             curvature += self.terms[j].l2 * self.direction[j] * self.direction[j]
@@ -166,18 +163,18 @@ cdef class ProductQuadratic(Quadratic):
                     clips += 1
             if not clips:
                 break
-            self.source.combine(self.clipped, clips, self.excess, rows, self.image)
+            self.source.combine(self.clipped, clips, self.excess, self.image)
             if change + 0.5 * length * length * self.curve() < 0 or length < 1.001 * first:
                 break
             for i in range(clips):
                 self.excess[i] = -self.excess[i]
-            self.source.combine(self.clipped, clips, self.excess, rows, self.image)
+            self.source.combine(self.clipped, clips, self.excess, self.image)
             self.curve()
             length = max(0.25 * length, 1.000001 * first)
 
         memcpy(self.b, self.step, self.count * 8)
         memset(self.step, 0, self.count * 8)
-        self.source.project(self.coordinates, self.count, self.curved, rows, self.step)
+        self.source.project(self.coordinates, self.count, self.curved, self.step)
         simd.axpy(length, self.step, self.gradient, self.count)
 
     cdef int minimise(self, double accuracy) except -1 nogil:

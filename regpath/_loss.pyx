@@ -31,9 +31,9 @@ cdef class Loss(Workspace):
         self, const double* eta, Py_ssize_t start, Py_ssize_t count, double* gradient
     ) except? -1 nogil:
         """The loss of `count` rows from `start` on, and its gradient."""
-        self.pointwise(eta, start, count, self.values, gradient, NULL)
+        self.pointwise(eta, start, count, self.values + start, gradient, NULL)
         simd.scale(&self.weights[start], gradient, gradient, count)
-        return simd.dot(&self.weights[start], self.values, count)
+        return simd.dot(&self.weights[start], self.values + start, count)
 
     cdef int freeze(self, const double* eta) except -1 nogil:
         """Fix the point whose Hessian `multiply` applies."""

@@ -24,6 +24,12 @@ cdef class Objective(Workspace):
     cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil
 
 
+cdef struct Blocks:
+    void* objective
+    const Py_ssize_t* live
+    Py_ssize_t count, used, height  # the first `used` of the objective's `picked` are not 0
+
+
 cdef class ColumnObjective(Objective):
     cdef readonly Columns columns
     cdef Loss loss
@@ -35,18 +41,22 @@ cdef class ColumnObjective(Objective):
     cdef Py_ssize_t* picked
     cdef Py_ssize_t* places
     cdef Matrix images, sums
+    cdef Matrix partial  # each block of rows' gradient, and then its value
 
     cdef Py_ssize_t pick(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
     ) noexcept nogil
     cdef void combine(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, Rows rows,
-        double* out,
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil
     cdef void project(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, Rows rows,
-        double* out,
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, double* out
     ) noexcept nogil
+    cdef double evaluate_blocks(
+        self, const Py_ssize_t* live, Py_ssize_t count, const double* weights, Py_ssize_t height,
+        double* gradient,
+    ) except? -1 nogil
+    cdef void evaluate_block(self, const Blocks* job, Py_ssize_t block) noexcept nogil
     cdef void diagonal(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, double* out
     ) noexcept nogil

@@ -10,6 +10,7 @@ from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 
 from regpath cimport _team as team
+from regpath._simd cimport simd
 from regpath._vector cimport Picked
 
 import numpy as np
@@ -157,7 +158,7 @@ cdef class ColumnObjective(Objective):
         self.packed = self.doubles(3 * slots * self.width)
         self.picked = self.indices(slots * self.width + 1)
         self.places = self.indices(slots * self.width + 1)
-        self.images, self.sums = Matrix(), Matrix()
+        self.images, self.sums, self.partial = Matrix(), Matrix(), Matrix()
 
     cdef Py_ssize_t pick(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
@@ -178,10 +179,10 @@ cdef class ColumnObjective(Objective):
         return used
 
     cdef void combine(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, Rows rows,
-        double* out,
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil:
-        """out += Z[rows, coordinates] weights, skipping the zero weights."""
+        """out += Z[:, coordinates] weights, skipping the zero weights."""
+        cdef Rows rows = Rows(0, self.loss.n)
         cdef Py_ssize_t used, i, k
         for k in range(self.width):
             used = 0
@@ -191,10 +192,10 @@ cdef class ColumnObjective(Objective):
             self.columns.combine(self.picked, used, rows, self.packed, out + k * self.loss.n)
 
     cdef void project(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, Rows rows,
-        double* out,
+        self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, double* out
     ) noexcept nogil:
-        """out += Z[rows, coordinates]' v over the total weight."""
+        """out += Z[:, coordinates]' v over the total weight."""
+        cdef Rows rows = Rows(0, self.loss.n)
         cdef Py_ssize_t n = self.loss.n, width = self.width, used, i, k
         if width > 1 and is_leading(coordinates, count, width):  # all classes in one pass
             used = self.pick(coordinates, count, 0)
@@ -227,25 +228,51 @@ cdef class ColumnObjective(Objective):
     ) except? -1 nogil:
         cdef double* weights = self.packed + self.slots * self.width
         cdef double* sums = weights + self.slots * self.width
-        cdef Py_ssize_t n = self.loss.n, height = n, i
-        cdef Rows rows = Rows(0, 0)
-        cdef double value = 0
+        cdef Py_ssize_t height = CACHED // (count + 4) // 64 * 64, n = self.loss.n, i
+        cdef double value
         for i in range(count):
             weights[i], sums[i] = b[live[i]], 0
-        if self.columns.dense and self.loss.separable and count * SHORTEST_BLOCK <= CACHED:
-            height = CACHED // (count + 4) // 64 * 64
-        memcpy(self.eta, &self.offset[0], self.n_residuals * 8)
-        while rows.start < n:
-            rows.count = min(height, n - rows.start)
-            self.combine(live, count, weights, rows, self.eta + rows.start)
-            value += self.loss.evaluate(self.eta + rows.start, rows.start, rows.count,
-                                        self.residual + rows.start)
-            self.project(live, count, self.residual + rows.start, rows, sums)
-            rows.start += height
+        if self.columns.dense and self.loss.separable and SHORTEST_BLOCK <= height < n:
+            value = self.evaluate_blocks(live, count, weights, height, sums)
+        else:
+            memcpy(self.eta, &self.offset[0], self.n_residuals * 8)
+            self.combine(live, count, weights, self.eta)
+            value = self.loss.evaluate(self.eta, 0, n, self.residual)
+            self.project(live, count, self.residual, sums)
         for i in range(count):
             gradient[live[i]] = sums[i]
         self.spend(self.pass_cost(live, count))
         return (value - self.saturated) * self.scale
+
+    cdef double evaluate_blocks(
+        self, const Py_ssize_t* live, Py_ssize_t count, const double* weights, Py_ssize_t height,
+        double* gradient,
+    ) except? -1 nogil:
+        """The same a block of rows at a time, so that the columns are read from memory once."""
+        cdef Py_ssize_t blocks = (self.loss.n - 1) // height + 1, used = 0, i, k
+        cdef double value = 0
+        for i in range(count):
+            self.picked[used], self.packed[used] = live[i], weights[i]
+            used += weights[i] != 0
+        self.partial.reserve(count + 1, blocks, 0)
+        cdef Blocks job = Blocks(<void*>self, live, count, used, height)
+        team.share(evaluate_some, &job, blocks, 1, <double>self.loss.n * (count + 10))
+        for k in range(blocks):  # in order, whichever thread did them
+            simd.axpy(self.scale, self.partial.data + k * self.partial.stride, gradient, count)
+            value += self.partial.data[k * self.partial.stride + count]
+        return value
+
+    cdef void evaluate_block(self, const Blocks* job, Py_ssize_t block) noexcept nogil:
+        cdef Py_ssize_t start = block * job.height
+        cdef Rows rows = Rows(start, min(job.height, self.loss.n - start))
+        cdef double* sums = self.partial.data + block * self.partial.stride
+        memcpy(self.eta + start, &self.offset[start], rows.count * 8)
+        memset(sums, 0, job.count * 8)
+        self.columns.combine(self.picked, job.used, rows, self.packed, self.eta + start)
+        sums[job.count] = self.loss.evaluate(
+            self.eta + start, start, rows.count, self.residual + start
+        )
+        self.columns.project(job.live, job.count, rows, self.residual + start, 0, 1, sums, 0)
 
     cdef int freeze(self) except -1 nogil:
         cdef double whole = 0
@@ -268,7 +295,7 @@ cdef class ColumnObjective(Objective):
             self.sums.reserve(2 * count if count > self.sums.stride else count, IMAGES, 0)
             for a in range(batch):
                 memset(self.direction, 0, self.n_residuals * 8)
-                self.combine(coordinates + first + a, 1, &self.scale, rows, self.direction)
+                self.combine(coordinates + first + a, 1, &self.scale, self.direction)
                 self.loss.multiply(self.direction, self.images.data + a * self.images.stride)
             for k in range(self.width):
                 used = self.pick(coordinates, first + batch, k)
@@ -295,6 +322,12 @@ cdef class ColumnObjective(Objective):
         # A dense block product does five multiplications in the time of one read from memory.
         cdef double per_column = self.pass_cost(coordinates, count) / 2
         return count * (per_column / (5 if self.columns.dense else 1) + 3 * self.n_residuals)
+
+
+cdef void evaluate_some(void* job, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef Py_ssize_t block
+    for block in range(first, last):
+        (<ColumnObjective>(<Blocks*>job).objective).evaluate_block(<Blocks*>job, block)
 
 
 cdef bint is_leading(
