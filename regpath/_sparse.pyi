@@ -20,3 +20,11 @@ class SparseColumns(Columns):
 def sparse_moments(
     values: Floats, rows: NDArray[np.intc], starts: Indices, shares: Floats
 ) -> tuple[Floats, Floats]: ...
+def sparse_products(
+    values: Floats,
+    rows: NDArray[np.intc],
+    starts: Indices,
+    vectors: Floats,
+    center: Floats,
+    factor: Floats,
+) -> Floats: ...

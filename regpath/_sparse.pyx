@@ -6,6 +6,9 @@ from regpath._columns cimport Rows
 
 import numpy as np
 
+cdef enum:
+    TOGETHER = 8  # vectors whose entries for a row fill a cache line
+
 
 cdef class SparseColumns(Columns):
     """Pointers into a CSC matrix. Centring stays implicit, and `rows` is always all of them."""
@@ -126,6 +129,36 @@ def sparse_moments(
                 second += shares[rows[i]] * gap * gap
             variances[j] = second + (1 - covered) * means[j] * means[j]
     return means.base, variances.base
+
+
+def sparse_products(
+    const double[::1] values, const int[::1] rows, const Py_ssize_t[::1] starts,
+    const double[:, ::1] vectors, const double[::1] center, const double[::1] factor,
+):
+    """vectors @ ((X - center) * factor). Each entry of X meets several vectors at once."""
+    cdef Py_ssize_t m = vectors.shape[0], n = vectors.shape[1], p = center.shape[0]
+    cdef Py_ssize_t group, first, i, j, k
+    cdef double[:, ::1] out = np.empty((m, p)), by_rows = np.zeros((n, TOGETHER))
+    cdef double wholes[TOGETHER]
+    cdef double sums[TOGETHER]
+    cdef const double* row
+    with nogil:
+        for group in range((m + TOGETHER - 1) // TOGETHER):
+            first = group * TOGETHER
+            for k in range(min(m - first, <Py_ssize_t>TOGETHER)):
+                wholes[k] = vector_sum(&vectors[first + k, 0], n)
+                for i in range(n):
+                    by_rows[i, k] = vectors[first + k, i]
+            for j in range(p):
+                for k in range(TOGETHER):
+                    sums[k] = 0
+                for i in range(starts[j], starts[j + 1]):
+                    row = &by_rows[rows[i], 0]
+                    for k in range(TOGETHER):
+                        sums[k] += values[i] * row[k]
+                for k in range(min(m - first, <Py_ssize_t>TOGETHER)):
+                    out[first + k, j] = (sums[k] - wholes[k] * center[j]) * factor[j]
+    return out.base
 
 
 cdef inline void sparse_axpy(double weight, const Stored* column, double* out) noexcept nogil:

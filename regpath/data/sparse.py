@@ -8,14 +8,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from regpath._cached import cached_property
-from regpath._runtime import interruptible, require_memory
-from regpath._sparse import SparseColumns, sparse_moments
+from regpath._runtime import checkpoint, interruptible, require_memory
+from regpath._sparse import SparseColumns, sparse_moments, sparse_products
 from regpath._types import Floats, Indices
-from regpath.data.design import Design, Scaling
+from regpath.data.design import Design, Scaling, spans
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
 
 DISTANT = 4.0  # mean over deviation beyond which a column, necessarily almost full, is shifted
+SCATTERED = 150  # multiplications in a dense product that take as long as one in a sparse
+BLOCK = 2**18  # entries in a dense block of rows
 
 
 def canonical(X: Any) -> sp.csc_array:
@@ -46,6 +48,20 @@ def canonical(X: Any) -> sp.csc_array:
 def squarable(mean: Floats, variance: Floats) -> Floats:
     """The variances, with NaN for those that underflowed."""
     return np.where((variance < 1e-290) & (mean != 0) & (np.abs(mean) < 1e-145), np.nan, variance)
+
+
+def inner_products(matrix: Any) -> Floats:
+    """A'A: by scattered products or, where the rows are full enough, a dense block at a time."""
+    matrix, (n, p) = sp.csr_array(matrix), matrix.shape
+    scattered = SCATTERED * float(np.sum(np.diff(matrix.indptr) ** 2.0))
+    if scattered < n * p**2:
+        return interruptible(scattered, matrix.T.dot, matrix).toarray()
+    products = np.zeros((p, p))
+    for rows in spans(n, max(BLOCK // p, 256)):
+        checkpoint()
+        block = matrix[rows].toarray()
+        products += interruptible(block.size * p, np.matmul, block.T, block)
+    return products
 
 
 class Sparse(Design):
@@ -106,10 +122,8 @@ class Sparse(Design):
         shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
         shares = weights / weights.sum()
         gap = shifted.matrix.T @ shares
-        weighted = sp.diags_array(shares) @ shifted.matrix
-        work = 30.0 * weighted.nnz**2 / self.n  # a scattered product costs about thirty dense ones
-        products = interruptible(work, shifted.matrix.T.dot, weighted)
-        covariance = (products.toarray() - np.outer(gap, gap)) * np.outer(varying, varying)
+        products = inner_products(sp.diags_array(np.sqrt(shares)) @ shifted.matrix)
+        covariance = (products - np.outer(gap, gap)) * np.outer(varying, varying)
         return Moments(
             int(np.count_nonzero(weights)),
             float(weights.sum()),
@@ -120,10 +134,8 @@ class Sparse(Design):
 
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:
         shifted, center = self.recentred(scaling.center, scaling.factor)
-        out = np.ascontiguousarray((shifted.matrix.T @ vectors.T).T)
-        out -= vectors.sum(axis=1, keepdims=True) * center
-        out *= scaling.factor
-        return out
+        vectors = np.ascontiguousarray(vectors)
+        return sparse_products(*shifted.arrays, vectors, center, scaling.factor)
 
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         if not np.isfinite(self.matrix.data).all():

@@ -82,3 +82,11 @@ def test_malformed_indices_are_an_error(form, part, place, value):
 def test_a_matrix_of_zeros_gives_the_intercept_alone(p):
     path = certified(sparse.csc_array((20, p)), np.arange(20.0))
     assert_allclose(path.intercepts, [9.5])
+
+
+@pytest.mark.parametrize("density", [0.01, 0.4])
+def test_thin_and_full_rows_give_the_dense_gram(density):
+    X = sparse.random(9000, 40, density, "csc", random_state=0)
+    y, weights = np.sin(np.arange(9000)), np.arange(9000) % 3
+    found, expected = (rp.Gram.from_data(Z, y, weights).moments for Z in (X, X.toarray()))
+    assert_allclose(found.covariance, expected.covariance, atol=1e-14)
