@@ -11,7 +11,8 @@ import numpy as np
 
 cdef enum:
     STRIP = 64  # columns that stay in cache while every residual meets them
-    SIDE = 16  # columns of a row-major block that are transposed together
+    SIDE = 32  # columns of a row-major block that are transposed together
+    AHEAD = 24  # rows by which it is fetched early, since no processor predicts so long a stride
     LINE = 32  # entries in a cache line, to which each column is padded
 
 # Two vectors this long, rounded to integers, have entries that fit 16 bits and a product that
@@ -115,6 +116,8 @@ cdef class RoundedColumns:
             for tile_number in range((p + SIDE - 1) // SIDE):
                 first = tile_number * SIDE
                 for i in range(n * by_rows):
+                    for j in range(first, min(first + SIDE, p), 8):
+                        prefetch(&X[min(i + AHEAD, n - 1), j])
                     for j in range(first, min(first + SIDE, p)):
                         tile[j - first, i] = X[i, j]
                 for j in range(first, min(first + SIDE, p)):

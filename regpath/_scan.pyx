@@ -8,7 +8,7 @@ from libc.math cimport INFINITY
 from regpath cimport _team as team
 from regpath._blas cimport add_gram
 from regpath._simd cimport simd
-from regpath._vector cimport LANES, ZERO, Picked, load, prefetch, total, vec
+from regpath._vector cimport LANES, ZERO, Picked, load, prefetch, store, total, vec
 
 import numpy as np
 
@@ -31,14 +31,16 @@ def shifted_sums(
     double[::1] first, double[::1] second,
 ):
     """Add the weighted sums of X - origin and of its square to `first` and `second`."""
-    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], whole = n - n % LANES, i, j
+    cdef Py_ssize_t n = X.shape[0], p = X.shape[1], whole = n - n % LANES, i, j, k
     cdef const double* x
+    cdef const double* rows[4]
+    cdef double shares[4]
     cdef const double* w = &weights[0]
     cdef const double* shift = &origin[0]
     cdef double* ones = &first[0]
     cdef double* twos = &second[0]
     cdef vec sums, squares, gap
-    cdef double d, weight
+    cdef double d
     with nogil:
         for j in range(p if by_columns(X) else 0):
             x, sums, squares = &X[0, j], ZERO, ZERO
@@ -54,12 +56,31 @@ def shifted_sums(
                 d = x[i] - shift[j]
                 ones[j] += w[i] * d
                 twos[j] += w[i] * d * d
-        for i in range(0 if by_columns(X) else n):
-            x, weight = &X[i, 0], w[i]
-            for j in range(p):
-                d = x[j] - shift[j]
-                ones[j] += weight * d
-                twos[j] += weight * d * d
+        for i in range(0 if by_columns(X) else n, 0, -4):  # four rows to each update of the sums
+            for k in range(4):
+                rows[k], shares[k] = &X[n - i + min(k, i - 1), 0], w[n - i + k] if k < i else 0.0
+            add_rows(rows, shares, shift, p, ones, twos)
+
+
+cdef inline void add_rows(
+    const double** rows, const double* weights, const double* shift, Py_ssize_t p, double* ones,
+    double* twos,
+) noexcept nogil:
+    cdef Py_ssize_t j = 0, k
+    cdef vec sums, squares, gap
+    while j + LANES <= p:
+        sums, squares = load(ones + j), load(twos + j)
+        for k in range(4):
+            gap = load(rows[k] + j) - load(shift + j)
+            sums += weights[k] * gap
+            squares += weights[k] * gap * gap
+        store(ones + j, sums)
+        store(twos + j, squares)
+        j += LANES
+    for j in range(j, p):
+        for k in range(4):
+            ones[j] += weights[k] * (rows[k][j] - shift[j])
+            twos[j] += weights[k] * (rows[k][j] - shift[j]) * (rows[k][j] - shift[j])
 
 
 def sample_means(const double[:, :] X, const double[::1] y, const double[::1] weights):

@@ -48,7 +48,8 @@ def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDA
     wanted = [source.name for source in schema.sources]
     if wanted == list(keys) and all(numeric) and all(s.levels is None for s in schema.sources):
         if frame.implementation.is_pyarrow():  # its own conversion transposes, which is slow
-            array = np.array([column.to_numpy() for column in frame.to_native().columns]).T
+            columns = [column.to_numpy() for column in frame.to_native().columns]
+            array = np.concatenate(columns or [[]]).reshape(len(columns), len(frame)).T
         else:
             array = frame.to_numpy()
         if array.dtype.kind in "biuf":
@@ -75,7 +76,11 @@ def is_numeric(frame: Any) -> list[bool]:
     native = frame.to_native()
     if nw.dependencies.is_pandas_dataframe(native):  # far quicker on thousands of columns
         return [dtype.kind in "biuf" for dtype in native.dtypes.to_numpy()]
-    return [dtype.is_numeric() or dtype == nw.Boolean for dtype in frame.schema.dtypes()]
+    types = native.schema.types if frame.implementation.is_pyarrow() else native.dtypes
+    examples = dict(zip(types, frame.columns, strict=True))  # translating each one is slow
+    dtypes = {kind: frame.get_column(name).dtype for kind, name in examples.items()}
+    numeric = {kind: dtype.is_numeric() or dtype == nw.Boolean for kind, dtype in dtypes.items()}
+    return [numeric[kind] for kind in types]
 
 
 def floats(column: Any, name: str) -> Floats:
