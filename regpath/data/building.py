@@ -16,6 +16,7 @@ from regpath.data.rows import TALL_GRAM, DesignProblem, RowProblem
 from regpath.data.schema import Schema
 from regpath.data.streamed import StreamedProblem
 from regpath.families import Family, Gaussian, as_family
+from regpath.families.mismatch import mismatch
 
 LARGE_MAP = 2**25  # entries of a map, 256 MB as float64, beyond which a tall one is streamed
 STREAMED_COLUMNS = 1000  # beyond this, holding the few in use beats a pass for every gradient
@@ -63,11 +64,16 @@ def make_problem(
     if columns is not None:
         design = design.take(schema.resolve(columns, "columns"))
     kind = problem_kind(X, design, family)
-    if kind is not RowProblem and isinstance(family, Gaussian):
-        response, classes = response_for(design, y), None
-    else:
-        response, classes = family.read(y)
-    check_rows(response, "y", design.n)
+    try:
+        if kind is not RowProblem and isinstance(family, Gaussian):
+            response, classes = response_for(design, y), None
+        else:
+            response, classes = family.read(y)
+        check_rows(response, "y", design.n)
+    except ValueError:
+        if message := mismatch(y, family):
+            raise ValueError(message) from None
+        raise
     weights = read_weights(weights, design.n)
     offset = read_offset(offset, design.n, family.width(classes))
     return kind(design, family, response, classes, weights, offset, settings)

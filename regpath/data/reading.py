@@ -75,7 +75,8 @@ def as_matrix(X: Any, schema: Schema | None) -> Any:
 
 def response_for(design: Design, y: Data) -> Any:
     """A numeric response. Beside Dask's X, a Dask array stays lazy: one pass then reads both."""
-    if is_lazy(y) and is_lazy(getattr(design, "array", None)) and hasattr(y, "chunks"):
+    beside = is_lazy(y) and is_lazy(getattr(design, "array", None))
+    if beside and hasattr(y, "chunks") and y.dtype.kind not in "SUT":
         from regpath.data.lazy import sized
 
         return sized(y[:, 0] if y.shape[1:] == (1,) else y)
