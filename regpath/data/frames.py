@@ -19,6 +19,8 @@ FEW_ROWS = 20  # up to here, a text column may have a level for every row
 
 def as_frame(X: Any) -> Any:
     """X in narwhals' wrapper, or None if it is no frame."""
+    if nw.dependencies.is_polars_lazyframe(X):  # which warns if asked for its columns
+        X = X.collect()
     names = [str(name) for name in getattr(X, "column_names", None) or getattr(X, "columns", ())]
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
