@@ -122,11 +122,22 @@ def test_cross_validation_marks_both_choices():
     assert simplest.get_xdata()[0] == cv.select("1se").lam
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])
+@pytest.mark.parametrize("family", ["gaussian", "multinomial", "cox"])
 def test_residuals(family):
     fit = rp.regress(*sample(family, n=200, p=3), family=family)
     points = drawn(fit.plot()).collections[0].get_offsets()
     assert_allclose(points, np.c_[fit.fitted.ravel(), fit.residuals.ravel()])
+
+
+def test_the_residuals_of_a_true_logistic_model_average_zero():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=60_000)
+    y = rng.random(len(x)) < 1 / (1 + np.exp(-x))
+    fit = rp.regress(x, y, family="binomial")
+    ax, mean = fit.plot(), fit.fitted
+    assert_allclose(ax.collections[0].get_offsets()[:, 1], (y - mean) / np.sqrt(mean * (1 - mean)))
+    assert np.abs(ax.lines[-1].get_ydata()).max() < 0.05
+    assert ax.get_ylabel() == "Pearson residual"
 
 
 def test_many_columns_show_the_most_correlated():

@@ -17,6 +17,7 @@ from regpath.data.gram import Gram
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
 from regpath.families import Family
+from regpath.families.base import counted
 from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis
 from regpath.results.fit import Fit
@@ -143,10 +144,15 @@ def diagnostics(problem: RowProblem, estimate: Estimate, cooks_unit: float) -> d
     influence = family.influence(*rows, Whitened(problem, estimate))
     residuals = family.residuals(*rows)
     with np.errstate(all="ignore"):  # of a fit that is saturated, or not finite and warned of
-        return {
+        facts = {
             "fitted": problem.y - residuals if problem.gaussian else family.mean(eta),
             "residuals": residuals,
             "leverage": influence.leverage,
             "cooks_distance": influence.displacement / cooks_unit,
             "press": influence.press,
         }
+        if family.diagonal and not problem.gaussian:
+            information = family.information(problem.y, counted(eta, problem.weights))
+            if (information > 0).all():
+                facts["pearson_residuals"] = np.sign(residuals) * np.sqrt(family.pearson(*rows))
+    return facts
