@@ -62,7 +62,8 @@ class RidgeSmoother:
             raise ValueError("RidgeSmoother needs the rows of X, and a Gram has none.")
         design, self._schema = read(X)
         self._n = n = design.n
-        require_memory(24.0 * n * design.p, "The decomposition of X")
+        # The columns and their singular vectors, LAPACK's copies of both, and its workspace.
+        require_memory(32.0 * n * design.p + 48.0 * min(n, design.p) ** 2, "The decomposition of X")
         moments = design.column_moments(np.ones(n))
         scaling = Scaling.of(*moments, self.intercept, flag(standardize, "standardize"))
         self._center, self._scales = scaling.center, scaling.scales

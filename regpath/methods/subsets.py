@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of, whole_number
-from regpath._runtime import running, warn
+from regpath._runtime import require_memory, running, warn
 from regpath._types import Data, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem
@@ -25,7 +25,7 @@ from regpath.methods.supports import (
 from regpath.results import criteria
 from regpath.results.path import Path
 from regpath.solvers.models import Models
-from regpath.solvers.subsets import LeastSquaresSubsets, LikelihoodSubsets, Subset
+from regpath.solvers.subsets import LeastSquaresSubsets, LikelihoodSubsets, Subset, tree_bytes
 
 REPEATABLE = 1e-9  # relative difference between two fits of one subset
 MOST_WIDE = 30  # columns from which wide data needs a max_size or a time_limit
@@ -122,6 +122,8 @@ def solve(
 ) -> Path:
     forced = problem.find(include, "include")
     largest = size_limit(max_size, problem.p, forced)
+    room = tree_bytes(problem.p, min(largest, problem.count))
+    require_memory(room, f"A search over {problem.p} columns (see max_size)")
     subsets = (LeastSquaresSubsets if problem.gaussian else LikelihoodSubsets)(problem, l2, forced)
     if subsets.crowded:
         refuse_wide(problem.p, f"rows of rank {subsets.rank}", max_size, deadline)

@@ -12,7 +12,6 @@ import scipy.linalg
 from regpath._incumbents import Incumbents
 from regpath._likelihood import Likelihood
 from regpath._qr import Root
-from regpath._runtime import require_memory
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
 from regpath.data.problem import GramProblem, Problem
@@ -96,8 +95,6 @@ class Subsets(ABC):
         self, largest: int, n_best: int, ranking: tuple[Floats, Floats] | None, deadline: float
     ) -> list[Subset]:
         p, least = self.problem.p, len(self.include)
-        tree_bytes = 16.0 * p * p * min(largest + 2, p / 3 + 2)
-        require_memory(tree_bytes, f"A search over {p} columns")
         tolerance = max(TOLERANCE * 2 * abs(self.null_value), 1e-300)
         incumbents = Incumbents(largest + 1, n_best, tolerance, *(ranking or ()))
         search = Search(self.make_tree, incumbents)
@@ -111,7 +108,7 @@ class Subsets(ABC):
         free = self.distinct() if n_best == 1 else np.setdiff1d(np.arange(p), self.include)
         ranges = self.size_ranges(least, largest)
         tasks = [Task(self.include, free, low, high, self.floor) for low, high in ranges]
-        search.run(tasks, deadline, int(min(TREE_MEMORY / (tree_bytes + 1), TREES)))
+        search.run(tasks, deadline, int(min(TREE_MEMORY / (tree_bytes(p, largest) + 1), TREES)))
         return self.winners(incumbents.found, search.open_bounds(), n_best, ranking)
 
     def winners(
@@ -184,6 +181,10 @@ class LeastSquaresSubsets(Subsets):
     def losses(self, picks: Indices, coefs: Floats) -> Floats:
         residuals = coefs @ self.data[:, picks].T - self.data[:, -1]
         return np.einsum("ij,ij->i", residuals, residuals) / 2
+
+
+def tree_bytes(p: int, largest: int) -> float:
+    return 16.0 * p * p * min(largest + 2, p / 3 + 2)
 
 
 def is_crowded(upper: Floats) -> bool:

@@ -37,7 +37,8 @@ def row_blocks(
 def triangle(problem: RowProblem, picks: Indices, shares: Floats, y: Floats) -> Floats:
     """R of the QR factorisation of sqrt(shares) * [columns, y]."""
     width = problem.lead + len(picks) + 1
-    require_memory(64.0 * width * min(width, len(y)), "The factorisation")
+    # The triangle so far sits on a block of twice its height, and QR makes copies of both.
+    require_memory(40.0 * width * min(3 * width, len(y)), "The factorisation of X")
     upper: Any = np.empty((0, width))
     for part, block in row_blocks(problem, picks):
         block = np.column_stack([block, y[part]]) * np.sqrt(shares[part, None])
