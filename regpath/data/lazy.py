@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from regpath._types import Floats
+from regpath._types import Floats, Indices
 from regpath._vectors import check_rows, read_offset
 from regpath.data import frames
 from regpath.data.chunked import ranges
@@ -35,6 +35,26 @@ def sized(array: da.Array) -> da.Array:
     return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
+def take_rows(values: Any, rows: Indices) -> Any:
+    """Some rows of an array, a frame or a series, still lazy."""
+    if isinstance(values, da.Array):
+        return sized(values)[rows]
+    import dask.dataframe as dd
+
+    partitions, lengths = partitions_of(values)
+    starts = np.cumsum([0, *lengths])
+    owners = starts.searchsorted(rows, side="right") - 1
+    runs = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(owners)) + 1)
+    local = rows - starts[owners]
+    parts = [partitions[owners[run[0]]].take(local[run]) for run in runs]
+    return dd.from_delayed(parts, meta=values._meta, verify_meta=False)
+
+
+def partitions_of(frame: Any) -> tuple[list[Any], tuple[int, ...]]:
+    partitions = frame.to_delayed()
+    return partitions, dask.compute(*map(dask.delayed(len), partitions))
+
+
 def from_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[da.Array, Schema]:
     empty = frames.as_frame(frame._meta)
     if schema is None or schema.sources is None:
@@ -46,8 +66,7 @@ def from_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[da.
             ]
         )
     frames.read_frame(empty, schema, drop_first)  # missing columns are an error at once
-    partitions = frame.to_delayed()
-    lengths = dask.compute(*map(dask.delayed(len), partitions))
+    partitions, lengths = partitions_of(frame)
     blocks = [
         da.from_delayed(dask.delayed(encode)(part, schema), (length, schema.width), float)
         for part, length in zip(partitions, lengths, strict=True)

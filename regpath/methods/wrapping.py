@@ -77,8 +77,10 @@ def degrees_of_freedom(
     free = penalty.is_free(models.picks, models.coefs)
     if penalty.l2_ratio and lambdas.any() and models.picks.size:
         ridge = penalty.ridge(models.picks)
-        context.extras.update(shrinkage.keep(problem, models.picks, ridge, free))
-        return {"free": free, "ridge": lambdas / problem.mean_curvatures(*models[:3])}
+        strengths = lambdas / problem.mean_curvatures(*models[:3])
+        facts, kept = shrinkage.prepare(problem, models.picks, ridge, free, strengths)
+        context.extras.update(kept)
+        return facts
     if len(models.picks) >= FACTORED and isinstance(problem, RowProblem):
         # Columns that are the same but for sign and scale have the same product with anything.
         probe = np.sin(np.arange(problem.design.n) ** 2.0) * problem.weights

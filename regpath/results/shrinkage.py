@@ -1,40 +1,69 @@
 """The effective degrees of freedom of models with a ridge term.
 
 They cost more than the path itself, so a result keeps what they need and works them out on demand.
+Where that would be columns of a map or a Dask array, they are worked out with the fit.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 
 from regpath._linalg import inverse_of_lower
 from regpath._runtime import checkpoint, interruptible, require_memory, running
 from regpath._types import Floats, Indices, Mask
-from regpath.data.design import spans
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
+from regpath.results.products import LEAST_RIDGE, RowProducts, shrunk_rank
 
-BLOCK = 2**21  # entries of X that are standardised at once
-LEAST_RIDGE = 1e-9  # makes df the rank of columns that are dependent and unpenalised
+SPARSE_GRAM = 500  # sparse columns up to which their Gram matrix is kept instead
+
+_wanted = ContextVar("wanted", default=True)
 
 
-def keep(problem: Problem, picks: Indices, ridge: Floats, free: Mask) -> dict[str, Any]:
-    """The Gram matrix of the columns in use or, where that is smaller, the rows' products.
+@contextmanager
+def unwanted() -> Iterator[None]:
+    """Around a fit that is only scored, which should not read X again for its df."""
+    token = _wanted.set(False)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
-    Those serve only models that are free in every column. Others need a square root.
-    """
-    kept: dict[str, Any] = {"df_ridge": ridge}
+
+def prepare(
+    problem: Problem, picks: Indices, ridge: Floats, free: Mask, strengths: Floats
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The facts and the extras from which a path has its df."""
+    facts = {"free": free, "ridge": strengths}
     if not isinstance(problem, RowProblem) or len(picks) <= min(
-        problem.count, 500 if problem.design.sparse else np.inf
+        problem.count, SPARSE_GRAM if problem.design.sparse else np.inf
     ):
-        return kept | {"df_gram": problem.gram(picks).normal_equations()[0]}
-    if not problem.design.sparse and free.all():
-        return row_products(problem, picks, ridge)
+        return facts, kept_gram(problem, picks, ridge)
+    if not problem.design.sparse and (free == free[:1, :, :1]).all():
+        products = RowProducts(problem, picks, ridge)
+        matrix = products.move_to(free[0, :, 0])
+        return facts, {"df_products": matrix, "df_rank": products.rank}
+    if problem.design.resident:
+        return facts, kept_columns(problem, picks, ridge)
+    if not _wanted.get():
+        return {"df": np.full(len(free), np.nan)}, {}
+    df = df_by_blocks(problem, picks, ridge, free, strengths)
+    return {"df": df + problem.intercept * max(problem.width - 1, 1)}, {}
+
+
+def kept_gram(problem: Problem, picks: Indices, ridge: Floats) -> dict[str, Any]:
+    return {"df_ridge": ridge, "df_gram": problem.gram(picks).normal_equations()[0]}
+
+
+def kept_columns(problem: RowProblem, picks: Indices, ridge: Floats) -> dict[str, Any]:
+    """A square root of the Gram matrix, which is smaller than the matrix."""
+    kept: dict[str, Any] = {"df_ridge": ridge}
     columns, roots = problem.design.take(picks).gather(), np.sqrt(problem.weights / problem.weight)
     center, factor = problem.scaling.center[picks], problem.scaling.factor[picks]
     if not problem.design.sparse:
@@ -44,21 +73,22 @@ def keep(problem: Problem, picks: Indices, ridge: Floats, free: Mask) -> dict[st
     return kept | parts | {"df_rows": roots, "df_center": center * factor}
 
 
-def row_products(problem: RowProblem, picks: Indices, ridge: Floats) -> dict[str, Any]:
-    """Z ridge^-1 Z' outside the span of the unpenalised columns, and the rank of those."""
-    counted = problem.weights > 0
-    roots = np.sqrt(problem.weights[counted, None] / problem.weight)
-    fixed = problem.standardised(picks[ridge == 0])[counted] * roots
-    fixed = scipy.linalg.orth(fixed, LEAST_RIDGE**0.5) if fixed.size else fixed
-    picks, stretch = picks[ridge > 0], ridge[ridge > 0] ** -0.5
-    products = np.zeros((problem.count, problem.count))
-    for part in spans(len(picks), max(BLOCK // problem.design.n, 64)):
-        checkpoint()
-        block = problem.standardised(picks[part])[counted] * (roots * stretch[part])
-        if fixed.size:
-            block -= fixed @ (fixed.T @ block)
-        products += block @ block.T
-    return {"df_products": products, "df_rank": fixed.shape[1]}
+def df_by_blocks(
+    problem: RowProblem, picks: Indices, ridge: Floats, free: Mask, strengths: Floats
+) -> Floats:
+    """The small models share a Gram matrix, and the rest follow the rows' products."""
+    out, order = np.zeros(len(free)), free.sum(axis=(1, 2)).argsort(kind="stable")
+    seen = np.logical_or.accumulate(free[order].any(axis=2))
+    small, large = np.split(order, [np.count_nonzero(seen.sum(axis=1) <= problem.count)])
+    if (used := free[small].any(axis=(0, 2))).any():
+        kept = kept_gram(problem, picks[used], ridge[used])
+        out[small] = effective_df(kept, free[small][:, used], strengths[small])
+    products = RowProducts(problem, picks, ridge)
+    for k in range(free.shape[2]):
+        for m in large:
+            matrix = products.move_to(free[m, :, k])
+            out[m] += products.rank + shrunk_rank(matrix, strengths[[m]])[0]
+    return out
 
 
 def root(kept: Mapping[str, Any], free: Mask) -> Floats:
@@ -89,11 +119,7 @@ def effective_df(kept: Mapping[str, Any], free: Mask, strengths: Floats) -> Floa
     out = np.zeros(len(free))
     with running("df", free.shape[1] ** 2, threaded_blas=True):
         if "df_products" in kept:
-            products = kept["df_products"]
-            values = interruptible(10.0 * len(products) ** 3, np.linalg.eigvalsh, products)
-            values = values[values > len(values) * np.finfo(float).eps * values[-1]]
-            shares = values / (values + strengths[:, None])
-            return free.shape[2] * (kept["df_rank"] + shares.sum(axis=1))
+            return free.shape[2] * (kept["df_rank"] + shrunk_rank(kept["df_products"], strengths))
         for m, k in np.argwhere(free.any(axis=1)):
             checkpoint()
             own = free[m, :, k]

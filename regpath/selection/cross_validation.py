@@ -42,7 +42,8 @@ def cross_validate(
     Parameters
     ----------
     method
-        One of regpath's methods, or your own function that returns a `Path`.
+        One of regpath's methods, or your own function that returns a `Path`. Your own gets
+        a copy of each fold's training rows, even from a memory map.
     folds
         A count, a label for each row, a scikit-learn splitter, or "loo". A count deals the rows
         out at random, evenly within each class or censoring status.

@@ -25,6 +25,7 @@ from regpath.results.path import Path
 from regpath.results.prediction import convert
 from regpath.results.validation import summarise
 from regpath.selection.folds import Folds, Split, check_training, make_splits
+from regpath.selection.handover import check_room
 from regpath.selection.trials import CallerTrials, GramTrials, Method, RowTrials, Trials
 
 # The methods that take a `Problem` in place of X, and whether each keeps every level of a factor.
@@ -75,6 +76,7 @@ class Study:
         """Build the problem, unless the last setting's serves. Returns the size of the work."""
         shared = {name: options[name] for name in OF_THE_PROBLEM if name in options}
         if self.method not in PENALISED:  # only its result says which family it fits
+            check_room(self.X)
             self.whole = self.method(self.X, self.y, **options)
             if not isinstance(self.whole, Path):
                 raise ValueError(f"method must return a Path, not {type(self.whole).__name__}.")
@@ -176,7 +178,8 @@ class Study:
             values, eta = trials.score(k, fitted)
             return match(path, fitted), values, eta if self.keep else None
 
-        for k, (places, values, eta) in enumerate(parallel(trial, range(count))):
+        folds = map(trial, range(count)) if trials.in_turn else parallel(trial, range(count))
+        for k, (places, values, eta) in enumerate(folds):
             solved = places >= 0
             # A fold of nothing but NaN would be left out, as if its metric were undefined.
             scores[k] = np.where(

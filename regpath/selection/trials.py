@@ -9,7 +9,6 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from regpath._types import Data, Floats, Indices
 from regpath.data.moments import Moments
@@ -17,9 +16,11 @@ from regpath.data.problem import GramProblem
 from regpath.data.rows import DesignProblem
 from regpath.families import Cox
 from regpath.families.metrics import Metric, deviances, scores
+from regpath.results import shrinkage
 from regpath.results.path import Path
 from regpath.results.prediction import linear_predictors, predictors
 from regpath.selection.folds import Split
+from regpath.selection.handover import declare_levels, indexable, knowing_levels, take_rows
 
 Method = Callable[..., Path]
 
@@ -28,6 +29,7 @@ class Trials(ABC):
     """Fold k, or with None the whole data."""
 
     weights: Floats  # of each fold's test rows
+    in_turn = False  # whether only one fold may be fitted at a time
 
     @abstractmethod
     def fit(self, k: int | None, options: dict[str, Any]) -> Path: ...
@@ -45,10 +47,11 @@ class RowTrials(Trials):
         self.weights = np.array([problem.weights[split.test].sum() for split in splits])
 
     def fit(self, k: int | None, options: dict[str, Any]) -> Path:
-        problem = self.problem
-        if k is not None:
-            problem = problem.like(self.splits[k].training_weights(problem.weights))
-        return self.method(problem, **options)
+        if k is None:
+            return self.method(self.problem, **options)
+        weights = self.splits[k].training_weights(self.problem.weights)
+        with shrinkage.unwanted():
+            return self.method(self.problem.like(weights), **options)
 
     def predictors(self, path: Path, rows: Indices) -> Floats:
         problem = self.problem
@@ -85,8 +88,9 @@ class CallerTrials(RowTrials):
         self, rows: RowTrials, X: Data, y: Data, arrays: dict[str, Any], whole: Path
     ) -> None:
         super().__init__(rows.method, rows.problem, rows.splits, rows.metric)
-        self.X, self.y, self.arrays = X.tocsr() if sp.issparse(X) else X, y, arrays
+        self.X, self.y, self.arrays = indexable(X), y, arrays
         self.whole = whole
+        self.in_turn = isinstance(X, np.memmap)  # each fold copies its rows
         parameters = inspect.signature(self.method).parameters.values()
         self.open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         self.names = {parameter.name for parameter in parameters}
@@ -101,21 +105,18 @@ class CallerTrials(RowTrials):
         if rows is None:
             rows = np.delete(np.arange(self.problem.design.n), self.splits[k].test)
         arrays = {name: take_rows(values, rows) for name, values in self.arrays.items()}
-        return self.method(take_rows(self.X, rows), take_rows(self.y, rows), **options, **arrays)
+        X = declare_levels(take_rows(self.X, rows), self.problem.schema)
+        return self.method(X, take_rows(self.y, rows), **options, **arrays)
 
     def predictors(self, path: Path, rows: Indices) -> Floats:
-        offset = self.arrays.get("offset")
-        return predictors(
-            path, take_rows(self.X, rows), None if offset is None else take_rows(offset, rows)
-        )
-
-
-def take_rows(values: Any, rows: Indices) -> Any:
-    if hasattr(values, "iloc"):
-        return values.iloc[rows]
-    if isinstance(values, list | tuple):
-        return np.asarray(values)[rows]
-    return values.take(rows) if type(values).__module__.startswith("pyarrow") else values[rows]
+        path, offset = knowing_levels(path, self.problem.schema), self.arrays.get("offset")
+        parts = [
+            predictors(
+                path, take_rows(self.X, piece), None if offset is None else take_rows(offset, piece)
+            )
+            for piece in self.problem.design.pieces(rows)
+        ]
+        return np.concatenate(parts, axis=2)
 
 
 class GramTrials(Trials):

@@ -11,6 +11,7 @@ from scipy import sparse
 import regpath as rp
 from regpath.data import building, chunked, dense, paged, rows, streamed
 from regpath.diagnostics import collinearity
+from regpath.results import products, shrinkage
 from tests.conftest import Huber, assert_same_path, recomputed_kkt, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
 
@@ -174,6 +175,7 @@ def test_wide_ridge_keeps_no_copy_of_x_and_has_the_same_df(family):
     X, y = sample(family, 30, 200)
     options = {"family": family, "lambdas": [5, 0.5], "weights": np.arange(30) % 5}
     options |= {"penalty_factor": np.minimum(np.arange(200), 7)}
+    X[:, 9] = 1
     path = rp.ridge_path(X, y, **options)
     assert max(np.size(kept) for kept in path.context.extras.values()) <= 30**2
     assert_allclose(path.df, rp.ridge_path(sparse.csc_array(X), y, **options).df, rtol=1e-5)
@@ -220,3 +222,84 @@ def test_means_far_from_zero_cost_no_digits(monkeypatch, tmp_path, kind, seed):
     path = rp.lasso_path(data, y, family="poisson", lambdas=[1e-10, 1e-13, 0])
     assert path.converged.all()
     assert recomputed_kkt(path, X, y, family="poisson").max() <= 1e-6
+
+
+WIDE_NETS = {
+    "plain": {},
+    "binomial": {"family": "binomial", "weights": np.arange(30) % 5},
+    "multinomial": {"family": "multinomial", "intercept": False},
+    "unpenalised": {"penalty_factor": np.minimum(np.arange(200) // 3, 7), "bounds": (-0.3, 0.3)},
+    "unsorted": {"lambdas": [0.05, 9, 0.5, 0.01, 2], "standardize": False},
+}
+
+
+@in_process
+@pytest.mark.parametrize("case", WIDE_NETS)
+@pytest.mark.parametrize("kind", ["map", "dask"])
+def test_a_wide_elastic_net_has_its_df_from_blocks(copies, monkeypatch, tmp_path, kind, case):
+    options = {"l1_ratio": 0.02, "n_lambdas": 8} | WIDE_NETS[case]
+    X, y = sample(options.get("family", "gaussian"), 30, 200)
+    data = mapped(X, tmp_path) if kind == "map" else lazy(X)
+    expected = rp.enet_path(X, y, **options)
+    monkeypatch.setattr(products, "BLOCK", 1)
+    copies.clear()
+    path = rp.enet_path(data, y, **options)
+    assert len(path.used) > 64
+    assert kind == "dask" or max(copies) <= 30 * 64  # Dask's small X is loaded as one page
+    assert not path.context.extras
+    assert_allclose(path.df, expected.df, rtol=1e-5)
+
+
+def test_the_rows_products_survive_the_exit_of_a_huge_column():
+    X, y = sample(n=10, p=30)
+    problem, ridge = building.make_problem(X, y), np.append(1e-18, np.ones(29))
+    moved, fresh = (products.RowProducts(problem, np.arange(30), ridge) for _ in range(2))
+    moved.move_to(ridge > 0)
+    assert_allclose(moved.move_to(ridge == 1), fresh.move_to(ridge == 1))
+
+
+def test_folds_do_not_read_a_map_for_their_df(monkeypatch, tmp_path):
+    X, y = sample(n=30, p=200)
+    options = {"l1_ratio": 0.02, "folds": 3, "n_lambdas": 5, "lambda_min_ratio": 0.01}
+    calls, real = [], shrinkage.df_by_blocks
+    monkeypatch.setattr(shrinkage, "df_by_blocks", lambda *a: calls.append(a) or real(*a))
+    cv = rp.cross_validate(rp.enet_path, mapped(X, tmp_path), y, **options)
+    assert len(calls) == 1
+    assert_allclose(cv.path.df, rp.cross_validate(rp.enet_path, X, y, **options).path.df, 1e-5)
+
+
+def own_lasso(X, y, **options):
+    return rp.lasso_path(X, y, **options)
+
+
+HOLD_ALL = {
+    "smoother": lambda X, y: rp.RidgeSmoother(X, 1),
+    "regress": rp.regress,
+    "logistic": lambda X, y: rp.regress(X, y, family="binomial"),
+    "subsets": lambda X, y: rp.best_subsets(X, y, max_size=2),
+    "logistic subsets": lambda X, y: rp.best_subsets(X, y, family="binomial", max_size=2),
+    "own method": lambda X, y: rp.cross_validate(own_lasso, X, y),
+}
+
+
+@pytest.mark.parametrize("shape", [(20_000, 15_000), (15_000, 20_000)])
+@pytest.mark.parametrize("use", HOLD_ALL)
+def test_what_is_as_large_as_a_map_is_refused_before_it_is_read(monkeypatch, tmp_path, use, shape):
+    X = np.memmap(tmp_path / "holes", np.int8, "w+", shape=shape)
+    monkeypatch.setattr("regpath._runtime.spare_memory", lambda: 2e8)
+    monkeypatch.setattr(dense.Dense, "block", None)
+    with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB"):
+        HOLD_ALL[use](X, np.arange(len(X)) % 2)
+
+
+@in_process
+@pytest.mark.parametrize("kind", ["map", "array", "frame"])
+def test_a_callers_method_is_cross_validated_on_pieces(monkeypatch, tmp_path, kind):
+    X, y = sample(n=90, p=3)
+    expected = rp.cross_validate(rp.lasso_path, X, y, folds=3, **FEW).scores
+    monkeypatch.setattr(dense, "PIECE", 50)
+    if kind == "frame":
+        X, y = (dd.from_pandas(part, 2) for part in (pd.DataFrame(X), pd.Series(y)))
+    else:
+        X = mapped(X, tmp_path) if kind == "map" else lazy(X)
+    assert_allclose(rp.cross_validate(own_lasso, X, y, folds=3, **FEW).scores, expected, 1e-6)
