@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from regpath import _team
 from regpath._options import whole_number
-from regpath._team import Team
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -89,7 +89,6 @@ class Run:
         self.cancelled = False
         self.notes: list[str] = []
         self.pool: Any = None
-        self.team: Team | None = None
         self.bar: Any = None
 
     def workers(self) -> Any:
@@ -98,11 +97,6 @@ class Run:
 
             self.pool = ThreadPoolExecutor(self.threads, initializer=join, initargs=(self,))
         return self.pool
-
-    def dismiss(self) -> None:
-        if self.team is not None:
-            self.team.dismiss()
-            self.team = None
 
     def show(self, done: float, total: float, note: str) -> None:
         if self.bar is None:
@@ -121,7 +115,7 @@ class Run:
 
     def close(self) -> None:
         self.cancelled = True
-        self.dismiss()
+        _team.dismiss()
         if self.pool is not None:
             self.pool.shutdown(cancel_futures=True)
         if self.bar is not None:
@@ -205,7 +199,7 @@ def parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     run, items = _local.run, list(items)
     if run is None or thread_count() == 1 or len(items) < 2:
         return map(function, items)
-    run.dismiss()
+    _team.dismiss()
     return run.workers().map(function, items)
 
 
@@ -213,8 +207,7 @@ def recruit(entries: float) -> None:
     """Lend the call's threads to compiled loops over about that many entries, until `parallel`."""
     run, size = _local.run, min(thread_count(), int(entries // HELPED))
     if run is not None and size > 1:
-        run.team = run.team or Team()
-        run.team.grow(size, run.workers().submit)
+        _team.recruit(size, run.workers().submit)
 
 
 def join(run: Run) -> None:

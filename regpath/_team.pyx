@@ -16,6 +16,7 @@ from cpython.pythread cimport (
     PyThread_release_lock,
     PyThread_type_lock,
 )
+from cpython.ref cimport Py_DECREF, Py_INCREF
 
 from regpath._simd cimport simd
 
@@ -49,7 +50,7 @@ PyThread_tss_create(leading)
 
 
 cdef class Team:
-    """The thread that makes a team leads it, and shares its loops with those in `serve`."""
+    """One loop at a time, which the leader shares with the threads that are in `serve`."""
 
     cdef PyThread_type_lock lock
     cdef Task task
@@ -60,21 +61,9 @@ cdef class Team:
 
     def __cinit__(self):
         self.lock = PyThread_allocate_lock()
-        PyThread_tss_set(leading, <void*>self)
 
     def __dealloc__(self):
         PyThread_free_lock(self.lock)
-
-    def grow(self, Py_ssize_t size, submit):
-        """Have enough helpers for that size, by submitting work to a pool of threads."""
-        while self.helpers < size - 1:
-            self.helpers += 1
-            submit(self.serve)
-
-    def dismiss(self):
-        """The leader must call this before it lets go of the team."""
-        PyThread_tss_set(leading, NULL)
-        self.dismissed = True
 
     def serve(self):
         cdef Py_ssize_t idle = 0
@@ -112,6 +101,27 @@ cdef class Team:
             give_way()
         self.acquire()  # which makes the helpers' results visible here
         PyThread_release_lock(self.lock)
+
+
+def recruit(Py_ssize_t size, submit):
+    """Lead a team of at least that size, whose helpers `submit` hands to a pool of threads."""
+    cdef void* led = PyThread_tss_get(leading)
+    cdef Team team = <Team>led if led else Team()
+    if not led:
+        Py_INCREF(team)  # the thread's own reference
+        PyThread_tss_set(leading, <void*>team)
+    while team.helpers < size - 1:
+        team.helpers += 1
+        submit(team.serve)
+
+
+def dismiss():
+    """Send away the team that this thread leads, if any."""
+    cdef void* led = PyThread_tss_get(leading)
+    if led:
+        PyThread_tss_set(leading, NULL)
+        (<Team>led).dismissed = True
+        Py_DECREF(<Team>led)
 
 
 cdef void share(
