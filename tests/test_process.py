@@ -1,12 +1,15 @@
 """Living in someone's process: Ctrl-C, threads, fork, memory, global state, warnings and bars."""
 
 import gc
+import itertools
 import multiprocessing
 import random
 import signal
 import sys
 import threading
+import time
 import warnings
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -18,7 +21,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import regpath as rp
 from regpath import _runtime
 from regpath._linalg import inverse_of_lower
-from tests.conftest import Huber, sample
+from tests.conftest import Huber, assert_same_path, sample
 
 HANG = 60  # seconds
 
@@ -46,16 +49,50 @@ def blas_limits():
     return [library["num_threads"] for library in threadpool_info()]
 
 
+def assert_threads_end(before):
+    for thread in set(threading.enumerate()) - before:
+        thread.join(HANG)
+        assert not thread.is_alive()
+
+
 def press_ctrl_c():
     signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
 
 @pytest.fixture
-def ctrl_c():
-    """Python's own handler, which a process that was started in the background lacks."""
+def ctrl_c(monkeypatch):
+    """A function that presses Ctrl-C after some seconds, under Python's own handler.
+
+    Python discards an exception that is raised inside a finaliser or a weak reference's callback,
+    and says so. Only then is the key pressed again, as a user would.
+    """
+    timers, unraisable = [], sys.unraisablehook
+
+    def press_after(seconds):
+        timers.append(threading.Timer(seconds, press_ctrl_c))
+        timers[-1].start()
+
+    def discarded(event):
+        if event.exc_type is KeyboardInterrupt:
+            press_after(0.1)
+        else:
+            unraisable(event)
+
+    monkeypatch.setattr(sys, "unraisablehook", discarded)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
+    yield press_after
+    for timer in timers:
+        timer.cancel()
+        timer.join()
     signal.signal(signal.SIGINT, before)
+
+
+@posix
+def test_a_discarded_interrupt_is_repeated(ctrl_c):
+    with pytest.raises(KeyboardInterrupt):
+        reference = weakref.ref(Huber(), lambda _: press_ctrl_c() or time.sleep(HANG))
+        assert reference() is None
+        time.sleep(HANG)
 
 
 # Each would take from many seconds to years.
@@ -79,13 +116,11 @@ def test_ctrl_c_ends_a_call_and_leaves_the_package_usable(ctrl_c, name, n_jobs):
     X, y = sample(family, n, p)
     small = sample()
     expected, limits = rp.lasso_path(*small).coefs, blas_limits()
-    timer = threading.Timer(0.25, press_ctrl_c)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            timer.start()
-            method(X, y, family=family, n_jobs=n_jobs, **options)
-    finally:
-        timer.cancel()
+    threads = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        ctrl_c(0.25)
+        method(X, y, family=family, n_jobs=n_jobs, **options)
+    assert_threads_end(threads)
     assert blas_limits() == limits
     assert_array_equal(rp.lasso_path(*small).coefs, expected)
 
@@ -178,6 +213,64 @@ def test_calls_leave_no_objects_or_threads_behind(method):
     before, threads = alive(5), threading.active_count()
     assert alive(60) - before < 30
     assert threading.active_count() <= threads
+
+
+def shared_fit(n_jobs=2):
+    """One that is large enough for its threads to share the kernels' loops."""
+    X, y = sample("binomial", 1500, 200)
+    return rp.lasso_path(X, y, family="binomial", n_lambdas=6, lambda_min_ratio=0.01, n_jobs=n_jobs)
+
+
+def test_threads_that_share_kernels_serve_many_callers_and_then_end(monkeypatch):
+    teams, make_team = [], _runtime.Team
+    monkeypatch.setattr(_runtime, "Team", lambda: teams.append(1) or make_team())
+    expected, threads = shared_fit(n_jobs=1), set(threading.enumerate())
+    with ThreadPoolExecutor(4) as pool:
+        for path in pool.map(lambda _: shared_fit(), range(4), timeout=HANG):
+            assert_same_path(path, expected)
+    assert len(teams) >= 4
+    assert set(threading.enumerate()) <= threads
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_threads_share_kernels_after_a_fork():
+    expected = shared_fit()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same_path(pool.apply_async(shared_fit).get(HANG), expected)
+
+
+class Failing(Huber):
+    """Raises at one call of one of its functions."""
+
+    def __init__(self, name, call):
+        self.calls, function = itertools.count(1), getattr(self, name)
+
+        def counted(y, eta):
+            if next(self.calls) == call:
+                raise ZeroDivisionError(name)
+            return function(y, eta)
+
+        setattr(self, name, counted)
+
+
+LARGE_OPTIONS = {rp.l0_path: {"max_size": 3}, rp.stepwise: {"max_size": 3}, regress: {}}
+LARGE_OPTIONS |= {rp.best_subsets: {"max_size": 2}, polynomial_path: {}, cross_validate: {}}
+
+
+@pytest.mark.parametrize("name", ["loss", "gradient", "curvature"])
+@every_method
+def test_an_error_in_a_family_reaches_the_caller_and_leaves_nothing_behind(method, name):
+    X, y = sample(n=10_000, p=12)
+    fit = partial(method, X, y, n_jobs=2, **LARGE_OPTIONS.get(method, {"n_lambdas": 4}))
+    threads, limits = set(threading.enumerate()), blas_limits()
+    counter = Failing(name, 0)
+    expected = fit(family=counter)
+    with pytest.raises(ZeroDivisionError, match=name):
+        fit(family=Failing(name, next(counter.calls) // 2))
+    assert set(threading.enumerate()) <= threads
+    assert blas_limits() == limits
+    assert_allclose(fit(family=Huber()).coefs, expected.coefs, atol=1e-6)
 
 
 def huge(n, p):
