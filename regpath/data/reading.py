@@ -22,6 +22,11 @@ def is_lazy(X: Data) -> bool:
     return hasattr(X, "__dask_graph__") and type(X).__module__.startswith("dask")
 
 
+def collected(X: Data) -> Data:
+    """A lazy frame of Polars as an eager one; anything else as it is."""
+    return X.collect() if hasattr(type(X), "collect") else X
+
+
 def read(
     X: Data, schema: Schema | None = None, drop_first: bool = False, operators: bool = False
 ) -> tuple[Design, Schema]:

@@ -26,7 +26,7 @@ except ImportError as error:
 from regpath._options import one_of
 from regpath._types import Data, Floats
 from regpath._vectors import labels
-from regpath.data.reading import check_alignment
+from regpath.data.reading import check_alignment, collected
 from regpath.families import Family, as_family
 from regpath.results import criteria
 from regpath.results.fit import Fit
@@ -144,9 +144,9 @@ class Estimator(BaseEstimator, ABC):
             if not (reset and plain and X.shape[0] > 1 and X.shape[1]):  # else nothing to check
                 formats = True if sp.issparse(X) and reset else ("csr", "csc", "coo")
                 X = check_array(X, formats, estimator=self, input_name="X", **checks)
-        elif reset and hasattr(X, "collect"):  # a lazy frame has no shape to record
-            X = X.collect()
-        elif not reset and hasattr(self, "feature_names_in_"):
+        elif reset:  # a lazy frame has no shape to record
+            X = collected(X)
+        elif hasattr(self, "feature_names_in_"):
             return X
         return validate_data(self, X, reset=reset, skip_check_array=True)
 

@@ -16,7 +16,7 @@ from regpath.data.dense import Dense
 from regpath.data.rows import RowProblem
 from regpath.data.schema import Schema, Source
 from regpath.families import Family
-from regpath.families.influence import SATURATED
+from regpath.families.influence import of_single_rows
 from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis
 from regpath.results.path import Path
@@ -113,6 +113,6 @@ def in_powers(orthogonal: Path, basis: Basis, constant: int) -> Path:
 
 def press(problem: RowProblem, terms: Floats, fitted: Floats) -> Floats:
     squares = np.vstack([np.full(len(terms), float(problem.intercept)), terms.T**2])
-    slack = 1 - np.cumsum(squares, axis=0) * problem.weights / problem.weight
-    errors = (problem.target[0] - fitted) / np.maximum(slack, SATURATED)
-    return np.where(slack.min(axis=1) > SATURATED, errors**2 @ problem.weights, np.inf)
+    leverages = np.cumsum(squares, axis=0) * problem.weights / problem.weight
+    errors = problem.weights * (problem.target[0] - fitted) ** 2
+    return np.array([of_single_rows(*rows).press for rows in zip(errors, leverages, strict=True)])

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of
 from regpath._types import Floats
+from regpath.families import BUILT_IN
 from regpath.results.context import Context
 
 NAMES = ("aic", "aicc", "bic", "ebic", "cp", "mse", "adj_r2", "gcv")
@@ -109,8 +110,9 @@ def estimated_dispersion(name: str, context: Context) -> float:
 
 def full_model(context: Context) -> str:
     """The call that fits it."""
+    module = "regpath." * (type(context.family) in BUILT_IN.values())
     options = {
-        f"family=regpath.{context.family!r}": not context.gaussian,
+        f"family={module}{context.family!r}": not context.gaussian,
         "weights=weights": context.weighted,
         "offset=offset": context.has_offset,
         "intercept=False": not context.intercept,

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from regpath._runtime import require_memory
 from regpath._types import Data, Indices
-from regpath.data.reading import is_lazy
+from regpath.data.reading import collected, is_lazy
 from regpath.data.schema import Schema, Source
 from regpath.results.path import Path
 
@@ -22,9 +22,7 @@ def check_room(X: Data) -> None:
 
 
 def indexable(X: Data) -> Data:
-    if sp.issparse(X):
-        return X.tocsr()
-    return X.collect() if hasattr(X, "collect_schema") and hasattr(X, "collect") else X
+    return X.tocsr() if sp.issparse(X) else collected(X)
 
 
 def take_rows(values: Any, rows: Indices) -> Any:
@@ -52,10 +50,9 @@ def declare_levels(X: Data, schema: Schema) -> Data:
 
     frame = nw.from_native(X, pass_through=True, eager_only=True)
     for key in frame.columns if isinstance(frame, nw.DataFrame) else ():
-        if str(key) in levels and (column := frame.get_column(key)).n_unique() < len(
-            own := levels[str(key)]
-        ):
-            native = categorical(column, own)
+        own = levels.get(str(key))
+        if own and frame.get_column(key).n_unique() < len(own):
+            native = categorical(frame.get_column(key), own)
             frame = frame.with_columns(nw.from_native(native, series_only=True).alias(key))
     return nw.to_native(frame, pass_through=True)
 
