@@ -192,7 +192,7 @@ cdef class Softmax(Loss):
     """log sum_k e^eta_k - eta_y, whose Hessian is diag(p) - p p' in each row."""
 
     cdef const Py_ssize_t[::1] labels
-    cdef double* probability
+    cdef double* probability  # frozen, with 0 for each row's own class
     cdef double* sums
 
     def __init__(self, labels, weights, width):
@@ -200,6 +200,13 @@ cdef class Softmax(Loss):
         self.labels, self.separable = labels, False
         self.probability = self.doubles(self.n * self.width)
         self.sums = self.doubles(self.n)
+
+    cdef void add_classes(self, const double* terms) noexcept nogil:
+        """Put each row's total in `sums`."""
+        cdef Py_ssize_t k
+        memcpy(self.sums, terms, self.n * 8)
+        for k in range(1, self.width):
+            simd.axpy(1, terms + k * self.n, self.sums, self.n)
 
     cdef double normalise(self, const double* eta, double* out) noexcept nogil:
         """Write the probabilities and return the loss."""
@@ -216,9 +223,7 @@ cdef class Softmax(Loss):
         for i in range(n):
             top[i] = out[self.labels[i] * n + i]
         simd.exp(out, out, n * self.width)
-        memcpy(sums, out, n * 8)
-        for k in range(1, self.width):
-            simd.axpy(1, out + k * n, sums, n)
+        self.add_classes(out)
         for i in range(n):
             sums[i] = 1 / sums[i]
         for k in range(self.width):
@@ -231,8 +236,12 @@ cdef class Softmax(Loss):
     ) except? -1 nogil:
         cdef double value = self.normalise(eta, gradient)
         cdef Py_ssize_t n = self.n, i, k
+        # In a well-fitted row, p - 1 has no digits left; the other classes' sum has them all.
         for i in range(n):
-            gradient[self.labels[i] * n + i] -= 1
+            gradient[self.labels[i] * n + i] = 0
+        self.add_classes(gradient)
+        for i in range(n):
+            gradient[self.labels[i] * n + i] = -self.sums[i]
         for k in range(self.width):
             simd.scale(&self.weights[0], gradient + k * n, gradient + k * n, n)
         return value
@@ -245,20 +254,29 @@ cdef class Softmax(Loss):
             simd.scale(&self.weights[0], p + k * n, self.spare + k * n, n)
         for i in range(n * self.width):
             self.curvature[i] = self.spare[i] * (1 - p[i])
+        for i in range(n):
+            p[self.labels[i] * n + i] = 0
+        self.add_classes(p)
+        for i in range(n):
+            k = self.labels[i]
+            self.curvature[k * n + i] = self.spare[k * n + i] * self.sums[i]
         return 0
 
     cdef void multiply(self, const double* v, double* out) noexcept nogil:
+        """The Hessian ignores a shift of a row. From the row's own class, nothing cancels."""
         cdef Py_ssize_t n = self.n, i, k
         cdef double* mean = self.sums
+        cdef double* own = self.values
         cdef const double* p = self.probability
         cdef const double* weighted = self.spare
-        simd.scale(p, v, mean, n)
-        for k in range(1, self.width):
-            for i in range(n):
-                mean[i] += p[k * n + i] * v[k * n + i]
+        for i in range(n):
+            own[i], mean[i] = v[self.labels[i] * n + i], 0
         for k in range(self.width):
             for i in range(n):
-                out[k * n + i] = weighted[k * n + i] * (v[k * n + i] - mean[i])
+                mean[i] += p[k * n + i] * (v[k * n + i] - own[i])
+        for k in range(self.width):
+            for i in range(n):
+                out[k * n + i] = weighted[k * n + i] * (v[k * n + i] - own[i] - mean[i])
 
 
 cdef class Custom(Loss):

@@ -230,10 +230,10 @@ def _half_deviance(y, eta, family, power=1.5, theta=None):
         return y * np.logaddexp(0, -eta) + (1 - y) * np.logaddexp(0, eta) + saturated
     if family == "multinomial":
         return (special.xlogy(y, y) - y * special.log_softmax(eta, axis=1)).sum(axis=1)
-    mu = np.exp(eta)
     if family == "negative_binomial":
-        return special.xlogy(y, y) - y * eta - (y + theta) * np.log((y + theta) / (mu + theta))
-    power = _variance_power(family, power)
+        log_ratio = np.log(y + theta) - np.logaddexp(eta, np.log(theta))
+        return special.xlogy(y, y) - y * eta - (y + theta) * log_ratio
+    mu, power = np.exp(eta), _variance_power(family, power)
     if power == 1:
         return special.xlogy(y, y) - y * eta - y + mu
     if power == 2:
@@ -257,12 +257,14 @@ def _derivatives(y, eta, w, family, parameters):
     elif family == "gaussian":
         slope, curvature = eta - y, 1.0
     elif family in ("binomial", "multinomial"):
+        # 1 - mu would have no digits left in a well-fitted row.
         mu = special.expit(eta) if family == "binomial" else special.softmax(eta, axis=1)
-        slope, curvature = mu - y, mu * (1 - mu)
+        rest = special.expit(-eta) if family == "binomial" else mu @ (1 - np.eye(eta.shape[1]))
+        slope, curvature = (1 - y) * mu - y * rest, mu * rest
     elif family == "negative_binomial":
-        mu, theta = np.exp(eta), parameters["theta"]
-        slope = theta * (mu - y) / (mu + theta)
-        curvature = theta * mu * (y + theta) / (mu + theta) ** 2
+        theta = parameters["theta"]
+        share, rest = special.expit(eta - np.log(theta)), special.expit(np.log(theta) - eta)
+        slope, curvature = theta * share - y * rest, (y + theta) * share * rest
     else:
         power = _variance_power(family, parameters.get("power", 1.5))
         first, second = np.exp((2 - power) * eta), y * np.exp((1 - power) * eta)
@@ -305,18 +307,27 @@ def _cox_stratum(start, stop, died, eta, w, efron):
         return np.add.reduceat(values, first)
 
     share = efron * (np.arange(len(deaths)) - first[group]) / tied[group]
-    # Not even that survives late entrants of huge risk, so then each risk set is listed.
-    listed = eta.min() < -8 and start.max() >= times[0]
-    members = (start[:, None] < times) & (times <= stop[:, None]) if listed else None
-    totals = risk @ members if listed else risk_from(stop) - risk_from(start)
-    at_risk = totals[group] - share * over_ties(risk[deaths])[group]
+    # Not even that survives late entrants of huge risk, or risks that underflow, so then each risk
+    # set is listed, relative to its own largest member.
+    listed = eta.min() < (-8 if start.max() >= times[0] else -500)
+    if listed:
+        members = np.where(
+            (start[:, None] < times) & (times <= stop[:, None]), eta[:, None], -np.inf
+        )
+        tops = members.max(axis=0)
+        risks = w[:, None] * np.exp(members - tops)
+        totals, dying, tops = risks.sum(axis=0), risks[deaths, group], tops[group]
+    else:
+        totals, dying, tops = risk_from(stop) - risk_from(start), risk[deaths], 0
+    at_risk = totals[group] - share * over_ties(dying)[group]
     mean_weight = (over_ties(w[deaths]) / tied)[group]
     jumps = over_ties(mean_weight / at_risk)
     if listed:
-        exposure = members @ jumps
+        expected = risks @ jumps
     else:
         hazard = np.append(0, np.cumsum(jumps))
         exposure = hazard[np.searchsorted(times, stop, "right")]
         exposure -= hazard[np.searchsorted(times, start, "right")]
-    exposure[deaths] -= over_ties(share * mean_weight / at_risk)[group]
-    return float(mean_weight @ np.log(at_risk) - w[deaths] @ eta[deaths]), risk * exposure
+        expected = risk * exposure
+    expected[deaths] -= dying * over_ties(share * mean_weight / at_risk)[group]
+    return float(mean_weight @ (np.log(at_risk) + tops) - w[deaths] @ eta[deaths]), expected
