@@ -1,5 +1,6 @@
 """Columns rounded to 16 bits, and their products, compiled once per instruction set."""
 
+from libc.float cimport DBL_MIN
 from libc.math cimport fabs, rint, sqrt
 from libc.stdint cimport int16_t, int32_t
 
@@ -20,6 +21,18 @@ cdef enum:
 cdef double LENGTH = 32767
 
 
+cdef double scaled_norm(const double* x, double shift, Py_ssize_t n) noexcept nogil:
+    """The length of x - shift, where its squares would overflow or vanish."""
+    cdef double largest = 0, squares = 0, ratio
+    cdef Py_ssize_t i
+    for i in range(n):
+        largest = max(largest, fabs(x[i] - shift))
+    for i in range(n if largest else 0):
+        ratio = (x[i] - shift) / largest
+        squares += ratio * ratio
+    return largest * sqrt(squares)
+
+
 cdef double round_vector(const double* x, double shift, Py_ssize_t n, int16_t* out) noexcept nogil:
     """Write x - shift as a unit, which is returned, times integers at most a half off."""
     cdef Py_ssize_t whole = n - n % LANES, i = 0
@@ -31,7 +44,9 @@ cdef double round_vector(const double* x, double shift, Py_ssize_t n, int16_t* o
     cdef double squares = total(sums)
     for i in range(whole, n):
         squares += (x[i] - shift) * (x[i] - shift)
-    cdef double unit = sqrt(squares) / LENGTH, scale = 1 / unit if squares else 0.0
+    cdef double norm = sqrt(squares) if 1e-280 < squares < 1e280 else scaled_norm(x, shift, n)
+    cdef double unit = max(norm / LENGTH, DBL_MIN) if norm else 0.0
+    cdef double scale = 1 / unit if norm else 0.0
     for i in range(n):
         out[i] = <int16_t><int32_t>rint((x[i] - shift) * scale)
     return unit
