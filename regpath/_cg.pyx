@@ -5,11 +5,13 @@ through the violation and leave by being clipped, and Polak and Ribiere's rule l
 run on through both.
 """
 
+from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from regpath._penalty cimport Penalty, Term, clip, is_free, piece, slope
 from regpath._simd cimport simd
+from regpath._sparse cimport SparseColumns
 
 cdef enum:
     LONG = 100  # entries from which one wrong guess at a column's end no longer matters
@@ -23,7 +25,8 @@ cdef class ProductQuadratic(Quadratic):
         cdef Py_ssize_t size = objective.slots * objective.width
         super().__init__(objective, penalty)
         self.source = objective
-        self.incomplete = None if objective.columns.dense else IncompleteCholesky(objective)
+        if isinstance(objective.columns, SparseColumns):
+            self.incomplete = IncompleteCholesky(objective)
         self.inverse_pivots, self.violation = self.doubles(size), self.doubles(size)
         self.direction, self.excess = self.doubles(size), self.doubles(size)
         self.preconditioned, self.movable = self.doubles(size), self.doubles(size)
@@ -145,7 +148,7 @@ cdef class ProductQuadratic(Quadratic):
         for j in range(self.count):
             curvature += self.terms[j].l2 * self.direction[j] * self.direction[j]
             self.pieces[j] = piece(self.terms + j, self.b[j], self.violation[j])
-        length = -descent / max(curvature, -1e-12 * descent)
+        length = -descent / max(curvature, -1e-12 * descent, DBL_MIN)
 
         while True:
             clips, first, change = 0, INFINITY, 0
