@@ -34,6 +34,9 @@ cdef class GramQuadratic(Quadratic):
     cdef char* wanted
     cdef double* target
     cdef double* direction
+    cdef double* ridges  # each member's l2 when it joined the factor, whose shift can be larger
+    cdef double ceiling  # if finite, the norm at which a solve gives up and returns to `best`
+    cdef double* best  # the point that violated least
     cdef double* saved
     cdef double stale_solves
 

@@ -6,7 +6,7 @@ sign or left its bounds, and solves again. That is quick but need not descend. W
 the round is taken back and redone as a coordinate sweep and steps that stop at the first kink.
 """
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from regpath._penalty cimport clip, is_free, piece, proximal, slope, term_change
@@ -15,6 +15,7 @@ from regpath._vector cimport Picked
 
 cdef double SOLVES_PER_COLUMN = 1.0 / 24  # what a new factor costs, counted in solves
 cdef double STALEST_RIDGE = 0.3  # relative drift of a diagonal that a factor still steers well
+cdef double LEAST_RIDGE = 1e-13  # share of a diagonal that keeps a factor clear of rounding error
 
 
 cdef class Quadratic(Workspace):
@@ -81,7 +82,8 @@ cdef class GramQuadratic(Quadratic):
         self.position, self.listed = self.indices(size), self.indices(size)
         self.wanted = <char*>self.take(size)
         self.target, self.direction = self.doubles(size), self.doubles(size)
-        self.saved = self.doubles(2 * size)
+        self.saved, self.best = self.doubles(2 * size), self.doubles(size)
+        self.ridges, self.ceiling = self.doubles(size), INFINITY
 
     cdef int cover(self, const Py_ssize_t* coordinates, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t first = self.count, i, j
@@ -125,6 +127,7 @@ cdef class GramQuadratic(Quadratic):
                 self.coordinates[j] = self.coordinates[last]
                 self.position[self.coordinates[j]] = j + 1
                 self.factor.rename(last, j)
+                self.ridges[j] = self.ridges[last]
                 memcpy(gram + j * stride, gram + last * stride, last * 8)
                 gram[j * stride + j] = gram[last * stride + last]
                 for i in range(last):
@@ -157,19 +160,25 @@ cdef class GramQuadratic(Quadratic):
                 )
 
     cdef int update_factor(self) except -1 nogil:
-        """Make the factor's members the wanted coordinates, less those that depend on others."""
-        cdef Py_ssize_t count = 0, j
-        cdef bint entering
+        """Make the factor's members the wanted coordinates, less those that depend on others.
+
+        Pure ridge uses dependent columns too, so there they all join at once.
+        """
+        cdef Py_ssize_t stride = self.gram.stride, count = 0, j
+        cdef bint entering, ridge = not self.penalty.l1_ratio and self.penalty.lam > 0
         self.factor.retain(self.wanted)
         for entering in range(2):  # newcomers last: they are the likeliest to be deleted
             for j in range(self.count):
                 if self.wanted[j] and not self.factor.row[j] and (
                     is_free(self.terms + j, self.b[j]) != entering
                 ):
-                    self.factor.shift[j] = self.terms[j].l2
+                    self.ridges[j] = self.terms[j].l2
+                    self.factor.shift[j] = max(
+                        self.ridges[j], ridge * LEAST_RIDGE * self.gram.data[j * (stride + 1)]
+                    )
                     self.listed[count] = j
                     count += 1
-        self.factor.append(self.gram.data, self.gram.stride, self.listed, count, False)
+        self.factor.append(self.gram.data, stride, self.listed, count, ridge)
         for j in range(count):  # the dependent ones wait for the next round
             self.wanted[self.listed[j]] = self.factor.row[self.listed[j]] > 0
         return 0
@@ -236,7 +245,7 @@ cdef class GramQuadratic(Quadratic):
 
     cdef int minimise(self, double accuracy) except -1 nogil:
         cdef Py_ssize_t count = self.count, worst, rounds, j
-        cdef double violation, largest, drift
+        cdef double violation, largest, drift, norm, least = INFINITY
         cdef bint bold = True, settled
         cdef Term* term
         if self.penalty.l2_ratio and not self.penalty.lam:  # the factor may hold a ridge, now gone
@@ -244,7 +253,7 @@ cdef class GramQuadratic(Quadratic):
                 if self.factor.row[j] and self.factor.shift[j]:
                     self.factor.truncate(0)
         for rounds in range(100 + 4 * count):
-            worst, largest, drift = -1, accuracy, 0
+            worst, largest, drift, norm = -1, accuracy, 0, 0
             for j in range(count):
                 term = self.terms + j
                 violation = slope(term, self.b[j], self.gradient[j])
@@ -254,12 +263,21 @@ cdef class GramQuadratic(Quadratic):
                     fabs(violation) > accuracy * term.tolerance and (rounds or self.expected[j])
                 )
                 self.target[j] = fabs(violation) / term.tolerance
+                norm += fabs(self.b[j])
                 if self.target[j] > largest:
                     worst, largest = j, self.target[j]
-                if self.factor.row[j] and self.factor.shift[j] != term.l2 and term.l2:
-                    drift = max(drift, fabs(self.factor.shift[j] / term.l2 - 1))
+                if self.factor.row[j] and self.ridges[j] != term.l2 and term.l2:
+                    drift = max(drift, fabs(self.ridges[j] / term.l2 - 1))
             if worst < 0:
                 return True
+            if self.ceiling < INFINITY:
+                if not norm < self.ceiling:
+                    break
+                if largest < least:
+                    least = largest
+                    memcpy(self.best, self.b, count * 8)
+                elif largest * self.terms[worst].tolerance <= 0.9 * self.objective.noise(norm):
+                    return True  # the tolerances' floor has risen with the norm
 
             # The ridge moves with lambda. An old factor still steers, at the price of more solves.
             self.stale_solves += drift > 0
@@ -287,4 +305,7 @@ cdef class GramQuadratic(Quadratic):
                 memcpy(self.gradient, self.saved + count, count * 8)
                 self.sweep()
                 bold = False
+        if least < INFINITY:
+            memcpy(self.b, self.best, count * 8)
+            self.factor.truncate(0)
         return False

@@ -6,6 +6,7 @@ no pass over the data. The Hessian only steers, and is kept until a new one woul
 model is finished when its true gradient passes the certificate.
 """
 
+from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, log, sqrt
 from libc.string cimport memcpy, memset
 
@@ -23,6 +24,7 @@ cdef enum:
 
 cdef double TURNOVER = 0.04  # share of the active columns that change from one lambda to the next
 cdef double GROWTH = 1e3  # of the coefficients' norm in one step, where a loss can go flat
+cdef double FLAT_GROWTH = 4  # the same, where a Gram matrix has nothing left to explain
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
 cdef double LEAST = 1 / 16.0  # share of the noise bound kept at lambda 0, so that infinite fits end
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
@@ -121,6 +123,11 @@ cdef class Newton(Workspace):
                 max(self.iterations, 4 * self.iterative.used)
             )
             return True
+        if self.objective.quadratic and not self.objective.n_residuals:
+            # A rounded Gram matrix can fall for ever where it is flat. No step gains more than
+            # the value, so none is worth a norm at which that is lost in rounding.
+            self.direct.ceiling = FLAT_GROWTH * (self.norm() + self.objective.magnitude)
+            self.direct.ceiling += sqrt(max(self.value, 0.0) / DBL_EPSILON)
         self.direct.cover(self.listed, count)
         self.direct.solve(self.b, self.gradient, self.trial, clip(1e-6 * excess, 1e-3, 0.25)
                           if self.objective.quadratic else max(0.1, 0.01 * excess))
