@@ -24,6 +24,7 @@ from regpath.solvers.constrained import solve_norms
 from regpath.solvers.convex import ConvexSolver
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import Bounds, ElasticNet
+from regpath.solvers.refining import refine
 
 # The l1 norm, in deviations of y, up to which a Gram matrix gives the deviance to about 1e-7.
 GRAM_REACH = 2e4
@@ -219,10 +220,12 @@ class ElasticNetPath:
         self.solver = ConvexSolver(problem, self.penalty, options.tol, self.aim)
 
     def needs_rows(self, models: Models) -> bool:
-        """Whether the last model cancels more digits than the Gram matrix of these rows holds."""
+        """Whether any model takes more digits than the Gram matrix of these rows holds."""
         if self.problem is self.given or not isinstance(self.given, RowProblem):
             return False
-        return np.abs(models.coefs[-1:]).sum() > GRAM_REACH * self.problem.response_variance**0.5
+        norm = np.abs(models.coefs).sum(axis=(1, 2)).max(initial=0)
+        stalled = not (models.kkt <= self.options.tol).all()
+        return stalled or norm > GRAM_REACH * self.problem.response_variance**0.5
 
     def along(self, grid: Grid) -> Path:
         problem, solver, options = self.problem, self.solver, self.options
@@ -257,6 +260,8 @@ class ElasticNetPath:
             raise ValueError(
                 f"Every model asked for is larger than max_size={self.options.max_size}."
             )
+        if problem is not self.given and isinstance(self.given, RowProblem):
+            models = refine(self.given, penalty, lambdas, models, self.options.tol)
         context = make_context(problem, self.method, key, self.solver.null_value)
         facts |= degrees_of_freedom(problem, context, models, penalty, lambdas)
         unshrunk = None

@@ -1,0 +1,59 @@
+"""Iterative refinement, on the rows, of least-squares models that came from their Gram matrix."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from regpath._newton import Newton
+from regpath._objective import GramObjective
+from regpath._types import Floats
+from regpath.data.problem import GramProblem
+from regpath.data.rows import RowProblem
+from regpath.solvers.models import Models
+from regpath.solvers.penalty import ElasticNet
+
+# A generous bound on a Gram matrix's error in a gradient, relative to the terms that cancel in it.
+GRAM_ERROR = 64 * np.finfo(float).eps
+
+
+def refine(
+    rows: RowProblem, penalty: ElasticNet, lambdas: Floats, models: Models, tol: float
+) -> Models:
+    """Solve again the models whose tolerance is finer than the matrix, as at lambda 0.
+
+    The error of each one's gradient is measured on the rows and moved into Z'y.
+    """
+    gram, picks = penalty.problem, np.arange(rows.p)
+    assert isinstance(gram, GramProblem)
+    sizes = np.abs(models.coefs[:, :, 0])
+    largest = (sizes * penalty.units[models.picks]).max(axis=1, initial=0)
+    least = penalty.smallest * penalty.units.min(initial=1)
+    allowed = tol * lambdas * (penalty.l1_ratio + penalty.l2_ratio * largest) * least
+    errors = GRAM_ERROR * (gram.response_variance**0.5 + sizes.sum(axis=1))
+    rough = ((allowed < errors) & (largest > 0)).nonzero()[0]
+    if not rough.size:
+        return models
+
+    points = np.zeros((len(lambdas), rows.p))
+    points[:, models.picks] = models.coefs[:, :, 0]
+    rows, factor = rows.like(), gram.scaling.factor
+    rows.scaling = gram.scaling
+    products, values, kkt = gram.products.copy(), models.values.copy(), models.kkt.copy()
+    objective = GramObjective(products, gram.index, factor, gram.response)
+    newton = Newton(objective, penalty.kernel(picks, rows.p, tol))
+    for m in rough:
+        values[m], gradient = on_rows(rows, points[m])
+        error = objective.at(points[m])[1] - gradient
+        products[gram.response, gram.index] += error / (factor + (factor == 0))
+        points[m], *_, kkt[m] = newton.fit(lambdas[m], points[m], picks)
+    return Models.join([Models.unpack(gram, picks, points, values, kkt)])
+
+
+def on_rows(rows: RowProblem, point: Floats) -> tuple[float, Floats]:
+    """The loss and its gradient, with no copy of X."""
+    design, scaling = rows.design, rows.scaling
+    if design.sparse:
+        return rows.objective(np.arange(rows.p)).at(point)
+    errors = design.multiply(point[None] * scaling.factor, scaling.center) - rows.target[0]
+    weighted = errors * rows.weights / rows.weight
+    return float(np.vdot(errors, weighted)) / 2, design.project(weighted, scaling)[0]
