@@ -69,7 +69,11 @@ def check_deviance(case, path):
     scale = np.sum(options.get("weights", np.ones(len(eta))))
     scale *= np.mean(case.y**2) if options["family"] == "gaussian" else 1 + np.mean(case.y)
     expected = oracle.deviance(case.y, eta, **kept)
-    assert_allclose(path.deviance[-1], expected, 1e-5, 1e-5 * path.null_deviance + 1e-9 * scale)
+    # Beside far-off columns with large coefficients, the intercept's last digits move every row.
+    digits = oracle.EPS * np.abs(case.X.mean(axis=0)) @ np.abs(path.coefs[-1])
+    slack = max(abs(oracle.deviance(case.y, eta + d, **kept) - expected) for d in (digits, -digits))
+    slack += 1e-5 * path.null_deviance + 1e-9 * scale
+    assert_allclose(path.deviance[-1], expected, 1e-5, slack)
 
 
 def check_convex(case, path, warning, options):
@@ -141,6 +145,14 @@ def lasso_path(rng, notes):
         top = fit(case, rp.lasso_path, options | {"l1_norms": [0], "max_size": None}, [])[0]
         assert (path.lambdas[norms < path.l1_norms * (1 - 1e-5)] <= 1e-9 * top.lambdas).all()
     return check_convex(case, path, warning, options)
+
+
+@checker
+def tiny_penalty(rng, notes):
+    """Separable or rare classes, where the certificate rests on its rounding floor."""
+    case = draw(rng, ("binomial", "multinomial", "poisson"), ("tiny", "small", "square"))
+    options = {"lambdas": 10 ** rng.uniform(-14, -8, 2), "l1_ratio": pick(rng, 0, 0.5, 1, 1)}
+    return check_convex(case, *fit(case, rp.enet_path, options, notes), options)
 
 
 @checker

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import regpath as rp
 from tests import oracle
 from tests.conftest import CONVENTIONS, PARAMETERS, recomputed_kkt
-from tests.fuzz.checkers import check_convex, checker, fit, outcome
+from tests.fuzz.checkers import check_convex, checker, fit, outcome, penalty_options
 from tests.fuzz.problems import draw, pick
 from tests.fuzz.searches import MOSTLY_GAUSSIAN, Truth, narrow
 
@@ -88,6 +88,23 @@ def polynomial_path(rng, notes):
     return outcome(path, warning)
 
 
+def fold_scores(case, method, rng, options):
+    """The mean scores by the method's own route and as a user's function; none if refused."""
+    folds, scores = rng.permutation(len(case.y)) % 3, []
+    for function in method, lambda X, y, **options: method(X, y, **options):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", rp.ConvergenceWarning)
+            try:
+                found = case.fit(partial(rp.cross_validate, function), folds=folds, **options)
+            except ValueError as error:
+                if "fold" not in str(error):
+                    raise
+                return []
+        assert np.isfinite(found.select("1se").coef).all()
+        scores.append(found.mean)
+    return scores
+
+
 @checker
 def cross_validate(rng, notes):
     """Zero weights and merged moments must score as fits to the training rows alone do."""
@@ -102,19 +119,34 @@ def cross_validate(rng, notes):
         (rp.lasso_path, {"lambdas": np.array([0.5, 0.1]) * case.y.std(), "tol": 1e-9}),
     )
     notes += [str(case), method.__name__]
-    folds, scores = rng.permutation(len(case.y)) % 3, []
-    for function in method, lambda X, y, **options: method(X, y, **options):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", rp.ConvergenceWarning)
-            try:
-                found = case.fit(partial(rp.cross_validate, function), folds=folds, **options)
-            except ValueError as error:
-                if "fold" not in str(error):
-                    raise
-                return "refused"
-        assert np.isfinite(found.select("1se").coef).all()
-        scores.append(found.mean)
-    weights = case.options.get("weights", folds + 1)
+    if not (scores := fold_scores(case, method, rng, options)):
+        return "refused"
+    weights = case.options.get("weights", np.ones(len(case.y)))
     if len(np.unique(case.X[weights > 0], axis=0)) > 15 and not case.flaws:  # else subsets can tie
         assert_allclose(*scores, rtol=1e-4, atol=1e-9 * np.nanmax(scores))
     return "verified"
+
+
+@checker
+def many_columns(rng, notes):
+    """Screening, conjugate gradients and threads, with hundreds of columns in the model."""
+    case = draw(rng, shapes=("rare", "shared"))
+    options = penalty_options(rng, case) | {"l1_ratio": pick(rng, 0.1, 0.9, 1, 1)}
+    options.pop("lambdas", None)
+    options |= {"n_lambdas": pick(rng, 3, 12), "lambda_min_ratio": 0.05, "n_jobs": pick(rng, 1, 2)}
+    return check_convex(case, *fit(case, rp.enet_path, options, notes), options)
+
+
+@checker
+def screened_folds(rng, notes):
+    """Folds that share one rounded copy of X must score as fits to their own rows do."""
+    case = draw(rng, ("gaussian", "binomial", "poisson", "multinomial"), ("screened",))
+    case.kind = "C" if case.kind == "gram" else case.kind
+    options = {"l1_ratio": pick(rng, 0.5, 0.9), "tol": 1e-9, "n_jobs": pick(rng, 1, 2)}
+    lambdas = fit(case, rp.enet_path, options | {"n_lambdas": 9}, notes)[0].lambdas[1:5]
+    if not lambdas.size:
+        return "refused"
+    scores = fold_scores(case, rp.enet_path, rng, options | {"lambdas": lambdas})
+    if scores:
+        assert_allclose(*scores, rtol=1e-4, atol=1e-9 * np.nanmax(scores))
+    return "verified" if scores else "refused"

@@ -19,6 +19,11 @@ SHAPES = {
     "screened": ((40, 100), (800, 1500), 0.07),
     "large": ((250, 400), (300, 700), 0.03),
 }
+COMMON = tuple(SHAPES)
+SHAPES |= {  # too slow to draw unasked
+    "rare": ((600, 1200), (900, 2000), 0.5),  # sparse, for conjugate gradients and their factor
+    "shared": ((150, 300), (600, 900), 0.5),  # enough work for two threads
+}
 KINDS = ("C", "F", "strided", "float32", "csc", "csr", "coo", "frame", "gram")
 FLAWS = ("duplicate", "dependent", "near", "constant", "units", "shifted", "binary", "outlier")
 
@@ -60,16 +65,19 @@ def pick(rng, *choices):
     return choices[rng.integers(len(choices))]
 
 
-def draw(rng, families=(*FAMILIES, "gaussian", "gaussian", "huber"), shapes=tuple(SHAPES)):
+def draw(rng, families=(*FAMILIES, "gaussian", "gaussian", "huber"), shapes=COMMON):
     """A problem with the options that every method takes."""
     shares = np.array([SHAPES[name][2] for name in shapes])
-    rows, columns, _ = SHAPES[rng.choice(shapes, p=shares / shares.sum())]
+    shape = rng.choice(shapes, p=shares / shares.sum())
+    rows, columns, _ = SHAPES[shape]
     n, p, family = rng.integers(*rows), rng.integers(*columns), pick(rng, *families)
     kind = pick(rng, *(KINDS if family == "gaussian" else KINDS[:-1]))
     correlation = pick(rng, 0, 0, 0.5, 0.9, 0.999)
     X = rng.normal(size=(n, p)) * np.sqrt(1 - correlation)
     X += rng.normal(size=(n, 1)) * np.sqrt(correlation)
-    if kind in ("csc", "csr", "coo"):
+    if shape == "rare":
+        kind, X = "csc", X * (rng.random((n, p)) < rng.lognormal(1, 1, p) / n)
+    elif kind in ("csc", "csr", "coo"):
         X *= rng.random((n, p)) < pick(rng, 0.03, 0.2, 0.6, 1)
     width = rng.integers(2, 5) if family == "multinomial" else 1
     signal = X[:, :5] @ rng.normal(size=(min(p, 5), width)) * pick(rng, 0, 0.3, 0.3, 1, 3)
@@ -84,8 +92,8 @@ def draw(rng, families=(*FAMILIES, "gaussian", "gaussian", "huber"), shapes=tupl
         spread = pick(rng, rng.random(n), rng.integers(0, 4, n), rng.lognormal(0, 2, n))
         options["weights"] = spread * pick(rng, 1.0, 1.0, 1e-6, 1e6)
     if rng.random() < 0.25:
-        shape = (n, len(np.unique(y))) if family == "multinomial" else n
-        options["offset"] = rng.normal(size=shape) * pick(rng, 0.1, 1)
+        size = (n, len(np.unique(y))) if family == "multinomial" else n
+        options["offset"] = rng.normal(size=size) * pick(rng, 0.1, 1)
     for name in ("intercept", "standardize"):
         if rng.random() < 0.2:
             options[name] = False

@@ -1,7 +1,12 @@
 """Random problems that once failed. A change to the generator changes what a seed means."""
 
+import warnings
+
+import numpy as np
 import pytest
 
+import regpath as rp
+from tests.conftest import certified, sample
 from tests.fuzz import fits, searches  # noqa: F401 (they add their checkers)
 from tests.fuzz.checkers import run
 
@@ -31,6 +36,15 @@ FOUND = {
     "ridge_beyond_the_gram_matrix": ("ridge_path", 41681),
     "gram_whose_kept_columns_barely_differ": ("regress", 41150),
     "far_off_columns_with_large_coefficients": ("regress", 41306),
+    "ridge_on_a_gram_of_low_rank": ("ridge_path", 40324),
+    "rounding_of_a_sparse_gram": ("enet_path", 40459),
+    "rounding_of_an_uncentred_gram": ("lasso_path", 40501),
+    "deviance_under_a_huge_intercept": ("lasso_path", 40649),
+    "deviance_of_dependent_far_off_columns": ("enet_path", 41204),
+    "negative_binomial_mean_too_large_to_square": ("ridge_path", 30601),
+    "negative_binomial_mean_beyond_float64": ("relaxed", 42038),
+    "separable_classes_under_a_tiny_lasso": ("tiny_penalty", 50146),
+    "separable_classes_under_a_tiny_ridge": ("tiny_penalty", 50157),
 }
 
 
@@ -44,5 +58,31 @@ def test_a_bound_on_the_norm_is_certified_at_the_callers_tol(seed):
     assert run("lasso_path", seed)[0] in ("verified", "unconverged")
 
 
+def test_cox_risks_that_underflow_are_reported():
+    assert run("lasso_path", 42482)[0] == "infinite"
+
+
+def test_a_fold_whose_gram_is_indefinite_overflows_nothing():
+    assert run("cross_validate", 40579)[0] in ("verified", "refused")
+
+
 def test_a_candidate_that_separates_is_reported():
     assert run("stepwise", 30251)[0] == "infinite"
+
+
+@pytest.mark.parametrize("weight", [1e-170, 1e160])
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_screening_bears_residuals_that_cannot_be_squared(family, weight):
+    X, y = sample(family, 60, 900)
+    path = certified(X, y, family=family, n_lambdas=5, weights=np.full(60, weight))
+    assert path.sizes[-1] > 30
+
+
+def test_an_exact_fit_does_not_run_away_where_its_gram_matrix_is_flat():
+    for seed in range(50):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(40, 100)), rng.normal(size=40)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", rp.ConvergenceWarning)
+            fit = rp.lasso_path(rp.Gram.from_data(X, y, rng.lognormal(0, 2, 40)), lambdas=[0])[0]
+        assert np.abs(fit.predict(X) - y).max() < 1e-6
