@@ -142,9 +142,14 @@ def test_ctrl_c_does_not_wait_for_a_long_call_into_a_library(ctrl_c):
 
 def test_linear_algebra_in_its_own_thread_gives_the_same_answers(monkeypatch):
     X, y = sample()
-    expected = rp.vif(X), rp.enet_path(X, y, n_lambdas=5).df.tolist()
+
+    def answers():
+        df = rp.enet_path(X, y, n_lambdas=5).df
+        return rp.vif(X), df.tolist(), rp.regress(X, y).std_errors.tolist()
+
+    expected = answers()
     monkeypatch.setattr(_runtime, "LONG_CALL", 0)
-    assert (rp.vif(X), rp.enet_path(X, y, n_lambdas=5).df.tolist()) == expected
+    assert answers() == expected
     monkeypatch.setattr("regpath._linalg.BRIEF", 3)
     lower = np.linalg.cholesky(X.T @ X)
     assert_allclose(inverse_of_lower(lower) @ lower, np.eye(len(lower)), atol=1e-12)

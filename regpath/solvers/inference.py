@@ -17,6 +17,7 @@ from regpath.solvers.models import Models
 from regpath.solvers.recovery import fit_or_recover
 from regpath.solvers.triangular import (
     BLOCK,
+    factorise,
     independent,
     independent_root,
     pivoted_cholesky,
@@ -84,13 +85,13 @@ def predictor(problem: DesignProblem, models: Models) -> Floats:
 
 def least_squares(problem: Problem) -> Estimate:
     kept, short = independent_root(problem)
-    basis, upper = np.linalg.qr(short[:, :-1])
+    basis, upper = factorise(np.linalg.qr, short[:, :-1])
     signal = basis.T @ short[:, -1]
     value = np.sum((short[:, -1] - basis @ signal) ** 2) / 2
-    coefs = np.linalg.solve(upper, signal)[None, :, None]
+    coefs = factorise(np.linalg.solve, upper, signal)[None, :, None]
     models = Models(kept, coefs, np.zeros((1, 1)), np.array([value]), np.zeros(1))
     root = np.eye(problem.intercept + len(kept))
-    root[problem.intercept :, problem.intercept :] = np.linalg.inv(upper)
+    root[problem.intercept :, problem.intercept :] = factorise(np.linalg.inv, upper)
     return Estimate(problem, models, root, problem.response_variance / 2)
 
 
@@ -114,7 +115,7 @@ def identified(supports: Supports) -> Indices:
     """Cox compares rows only within risk sets, so a column can be aliased there alone."""
     hessian = supports.objective.derivatives(supports.null, np.arange(len(supports.null)))[2]
     lower, pivots = pivoted_cholesky(hessian)
-    return independent(np.linalg.solve(lower, hessian[pivots]))
+    return independent(factorise(np.linalg.solve, lower, hessian[pivots]))
 
 
 def expected_root(problem: DesignProblem, models: Models) -> Floats:
@@ -122,7 +123,8 @@ def expected_root(problem: DesignProblem, models: Models) -> Floats:
     eta, picks = predictor(problem, models), models.picks
     shares = problem.family.working_weights(problem.y, problem.weights, eta) / problem.weight
     if isinstance(problem, RowProblem):
-        return np.linalg.pinv(triangle(problem, picks, shares, np.zeros(len(eta)))[:, :-1], 1e-15)
+        upper = triangle(problem, picks, shares, np.zeros(len(eta)))[:, :-1]
+        return factorise(np.linalg.pinv, upper, 1e-15)
     return inverse_root(streamed_products(problem, picks, shares))
 
 
@@ -146,5 +148,5 @@ def observed_root(supports: Supports, point: Floats) -> Floats:
 
 
 def inverse_root(information: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(information)
+    values, vectors = factorise(np.linalg.eigh, information)
     return vectors / np.sqrt(np.maximum(values, FLAT * values.max(initial=FLAT)))

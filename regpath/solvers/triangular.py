@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from regpath._runtime import checkpoint, require_memory
+from regpath._runtime import checkpoint, interruptible, require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
@@ -18,6 +18,11 @@ BLOCK = 2**19  # entries of X handled at once
 ALIASED = 1e-7  # share of its norm below which a column adds nothing to the others, as in R
 DEPENDENT = 1e-13  # the same for its variance, in a Gram matrix
 WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
+
+
+def factorise(function: Callable[..., Any], matrix: Floats, *args: Any, **options: Any) -> Any:
+    """One of NumPy's decompositions or solves, which Ctrl-C need not wait for."""
+    return interruptible(10.0 * matrix.size * min(matrix.shape), function, matrix, *args, **options)
 
 
 def row_blocks(
@@ -42,7 +47,7 @@ def triangle(problem: RowProblem, picks: Indices, shares: Floats, y: Floats) -> 
     upper: Any = np.empty((0, width))
     for part, block in row_blocks(problem, picks):
         block = np.column_stack([block, y[part]]) * np.sqrt(shares[part, None])
-        upper = np.linalg.qr(np.vstack([upper, block]), mode="r")
+        upper = factorise(np.linalg.qr, np.vstack([upper, block]), mode="r")
     return upper
 
 
@@ -78,7 +83,7 @@ def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
 def root_of_moments(problem: GramProblem) -> Floats:
     gram, cross, total = problem.normal_equations()
     lower, kept = pivoted_cholesky(gram)
-    top = np.linalg.solve(lower, np.column_stack([gram[kept], cross[kept]]))
+    top = factorise(np.linalg.solve, lower, np.column_stack([gram[kept], cross[kept]]))
     last = np.append(np.zeros(problem.p), np.sqrt(max(total - top[:, -1] @ top[:, -1], 0)))
     return np.vstack([top, last])
 
