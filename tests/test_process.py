@@ -19,7 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import regpath as rp
-from regpath import _runtime
+from regpath import _runtime, _team
 from regpath._linalg import inverse_of_lower
 from tests.conftest import Huber, assert_same_path, sample
 
@@ -227,13 +227,15 @@ def shared_fit(n_jobs=2):
 
 
 def test_threads_that_share_kernels_serve_many_callers_and_then_end(monkeypatch):
-    teams, make_team = [], _runtime.Team
-    monkeypatch.setattr(_runtime, "Team", lambda: teams.append(1) or make_team())
+    leaders, recruit = set(), _team.recruit
+    monkeypatch.setattr(
+        _team, "recruit", lambda *args: leaders.add(threading.get_ident()) or recruit(*args)
+    )
     expected, threads = shared_fit(n_jobs=1), set(threading.enumerate())
     with ThreadPoolExecutor(4) as pool:
         for path in pool.map(lambda _: shared_fit(), range(4), timeout=HANG):
             assert_same_path(path, expected)
-    assert len(teams) >= 4
+    assert leaders
     assert set(threading.enumerate()) <= threads
 
 
