@@ -38,24 +38,20 @@ class BlasLimit:
     """BLAS thread limits are process-wide, so the first call sets them and the last restores."""
 
     def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.users: set[Run] = set()
         self.limit: Any = None
-        self.reset()
 
-    def reset(self) -> None:
-        if self.limit is not None:
-            self.limit.restore_original_limits()
-        self.lock, self.users, self.limit = threading.Lock(), 0, None
-
-    def acquire(self, threads: int) -> None:
+    def acquire(self, run: Run, threads: int) -> None:
         with self.lock:
-            if not self.users:
+            self.users.add(run)
+            if self.limit is None:
                 self.limit = blas_libraries().limit(limits=threads)
-            self.users += 1
 
-    def release(self) -> None:
+    def release(self, run: Run | None) -> None:
         with self.lock:
-            self.users -= 1
-            if not self.users:
+            self.users -= {run}
+            if self.limit is not None and not self.users:
                 self.limit.restore_original_limits()
                 self.limit = None
 
@@ -76,8 +72,18 @@ class Local(threading.local):
 
 _local = Local()
 _blas = BlasLimit()
+
+
+def forget_calls() -> None:
+    """A forked child has none of the threads of its parent's calls."""
+    vars(_local).clear()
+    _team.dismiss()
+    _blas.lock, _blas.users = threading.Lock(), set()
+    _blas.release(None)
+
+
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_blas.reset)
+    os.register_at_fork(after_in_child=forget_calls)
 
 
 class Run:
@@ -114,8 +120,10 @@ class Run:
         self.bar.update(done - self.bar.n)
 
     def close(self) -> None:
-        self.cancelled = True
+        """Safe to repeat, should Ctrl-C cut it short."""
+        _local.run, self.cancelled = None, True
         _team.dismiss()
+        _blas.release(self)
         if self.pool is not None:
             self.pool.shutdown(cancel_futures=True)
         if self.bar is not None:
@@ -154,17 +162,17 @@ def running(
 
     run = Run(label, 1 if threaded_blas else threads, progress)
     run.notes += notes
-    limited = work >= SMALL or threads > 1
-    if limited:
-        _blas.acquire(threads if threaded_blas else 1)
     try:
         _local.run = run
+        if work >= SMALL or threads > 1:
+            _blas.acquire(run, threads if threaded_blas else 1)
         yield
     finally:
-        _local.run = None
-        if limited:
-            _blas.release()
-        run.close()
+        try:
+            run.close()
+        except KeyboardInterrupt:
+            run.close()
+            raise
     if _local.held is not None:
         _local.held += run.notes
     elif run.notes:

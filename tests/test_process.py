@@ -241,6 +241,28 @@ def test_threads_that_share_kernels_serve_many_callers_and_then_end(monkeypatch)
 
 @posix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_call_works_in_a_child_that_was_forked_inside_another():
+    with _runtime.running("outer", 0, n_jobs=2):
+        expected = shared_fit()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert_same_path(pool.apply_async(shared_fit).get(HANG), expected)
+
+
+def test_ctrl_c_while_a_call_ends_leaves_no_thread_or_limit(monkeypatch):
+    limits, threads, dismiss = blas_limits(), threading.active_count(), _team.dismiss
+
+    def interrupt():
+        monkeypatch.setattr(_team, "dismiss", dismiss)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), _runtime.running("outer", 0, n_jobs=2):
+        shared_fit()
+        monkeypatch.setattr(_team, "dismiss", interrupt)
+    assert (blas_limits(), threading.active_count()) == (limits, threads)
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_threads_share_kernels_after_a_fork():
     expected = shared_fit()
     with multiprocessing.get_context("fork").Pool(1) as pool:
