@@ -10,6 +10,8 @@ from regpath._simd cimport simd
 
 import numpy as np
 
+cdef double SURE = 1 - 1e-4  # a probability whose complement is summed from the other classes
+
 
 cdef class Loss(Workspace):
     """A weighted sum over rows. A subclass gives `pointwise`, or else the three steps after it."""
@@ -192,14 +194,16 @@ cdef class Softmax(Loss):
     """log sum_k e^eta_k - eta_y, whose Hessian is diag(p) - p p' in each row."""
 
     cdef const Py_ssize_t[::1] labels
-    cdef double* probability  # frozen, with 0 for each row's own class
+    cdef double* probability
     cdef double* sums
+    cdef Py_ssize_t* sure  # the rows whose own class has nearly all of the frozen probability
+    cdef Py_ssize_t n_sure
 
     def __init__(self, labels, weights, width):
         super().__init__(weights, width)
         self.labels, self.separable = labels, False
         self.probability = self.doubles(self.n * self.width)
-        self.sums = self.doubles(self.n)
+        self.sums, self.sure = self.doubles(self.n), self.indices(self.n)
 
     cdef void add_classes(self, const double* terms) noexcept nogil:
         """Put each row's total in `sums`."""
@@ -254,29 +258,37 @@ cdef class Softmax(Loss):
             simd.scale(&self.weights[0], p + k * n, self.spare + k * n, n)
         for i in range(n * self.width):
             self.curvature[i] = self.spare[i] * (1 - p[i])
+        self.n_sure = 0
         for i in range(n):
-            p[self.labels[i] * n + i] = 0
-        self.add_classes(p)
-        for i in range(n):
-            k = self.labels[i]
-            self.curvature[k * n + i] = self.spare[k * n + i] * self.sums[i]
+            self.sure[self.n_sure] = i
+            self.n_sure += p[self.labels[i] * n + i] > SURE
+        for i in self.sure[:self.n_sure]:
+            k = self.labels[i] * n + i
+            self.curvature[k] = self.spare[k] * self.others(p, i)
         return 0
 
+    cdef inline double others(self, const double* terms, Py_ssize_t row) noexcept nogil:
+        """A row's total without its own class."""
+        cdef double total = 0
+        cdef Py_ssize_t k
+        for k in range(self.width):
+            total += terms[k * self.n + row] if k != self.labels[row] else 0.0
+        return total
+
     cdef void multiply(self, const double* v, double* out) noexcept nogil:
-        """The Hessian ignores a shift of a row. From the row's own class, nothing cancels."""
         cdef Py_ssize_t n = self.n, i, k
         cdef double* mean = self.sums
-        cdef double* own = self.values
         cdef const double* p = self.probability
         cdef const double* weighted = self.spare
-        for i in range(n):
-            own[i], mean[i] = v[self.labels[i] * n + i], 0
+        simd.scale(p, v, mean, n)
+        for k in range(1, self.width):
+            for i in range(n):
+                mean[i] += p[k * n + i] * v[k * n + i]
         for k in range(self.width):
             for i in range(n):
-                mean[i] += p[k * n + i] * (v[k * n + i] - own[i])
-        for k in range(self.width):
-            for i in range(n):
-                out[k * n + i] = weighted[k * n + i] * (v[k * n + i] - own[i] - mean[i])
+                out[k * n + i] = weighted[k * n + i] * (v[k * n + i] - mean[i])
+        for i in self.sure[:self.n_sure]:  # v - mean has cancelled, but each row sums to 0
+            out[self.labels[i] * n + i] = -self.others(out, i)
 
 
 cdef class Custom(Loss):
