@@ -124,8 +124,9 @@ class ConvexSolver:
             self.hold(np.setdiff1d(np.flatnonzero(coefs.any(axis=1)), self.held))
         cold = self.trail
         leading = self.trail.points[-1, : problem.lead * problem.width]
-        found = self.begin(np.append(leading, coefs[self.held]))
-        if not (self.trail.facts[0, 0] <= self.top.values[0] and found >= 0.5 * lam):
+        point = np.append(leading, coefs[self.held])
+        value = self.newton.fit(0, point, np.arange(len(point)), False)[3]
+        if not (value <= self.top.values[0] and self.begin(point) >= 0.5 * lam):
             self.begin(cold.points[-1])
             self.trail = cold
 
