@@ -164,7 +164,7 @@ cdef class PagedObjective(ColumnObjective):
         return (<PagedColumns>self.columns).check()
 
 
-def row_terms(Loss loss, const double[:, ::1] eta, const double[::1] reach):
+def row_terms(Loss loss, const double[:, ::1] eta, double reach):
     """The loss, its gradient in eta, and for each class the square of its `row_noise`."""
     cdef double[:, ::1] residuals = np.empty((loss.width, loss.n))
     cdef double[::1] squares = np.empty(loss.width)
@@ -174,7 +174,7 @@ def row_terms(Loss loss, const double[:, ::1] eta, const double[::1] reach):
         value = loss.evaluate(&eta[0, 0], 0, loss.n, &residuals[0, 0])
         loss.freeze(&eta[0, 0])
         for k in range(loss.width):
-            squares[k] = row_noise(loss, &eta[0, 0], &residuals[0, 0], k, reach[k]) ** 2
+            squares[k] = row_noise(loss, &eta[0, 0], &residuals[0, 0], k, reach) ** 2
     return value, residuals.base, squares.base
 
 

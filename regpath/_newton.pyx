@@ -355,15 +355,17 @@ cdef void center(double* intercepts, Py_ssize_t width) noexcept nogil:
 cdef double measured_noise(Newton newton) noexcept nogil:
     """The gradient's rounding error from the size of each row's terms, in the quietest class."""
     cdef Py_ssize_t width = newton.objective.width, i, k
-    cdef double least = INFINITY, reach
+    cdef double least = INFINITY, reach = 0, norm
     if not newton.objective.n_residuals:  # it was measured where the rows are
         with gil:
             return newton.objective.measured_noise
     for k in range(width):
-        reach = 0
+        norm = 0
         for i in range(newton.count):
             if newton.live[i] >= newton.penalty.intercepts and newton.live[i] % width == k:
-                reach += fabs(newton.b[newton.live[i]])
+                norm += fabs(newton.b[newton.live[i]])
+        reach = max(reach, norm)
+    for k in range(width):
         least = min(least, row_noise(
             (<ColumnObjective>newton.objective).loss, (<ColumnObjective>newton.objective).eta,
             newton.objective.residual, k, reach,

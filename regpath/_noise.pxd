@@ -9,7 +9,7 @@ from regpath._loss cimport Loss
 cdef inline double row_noise(
     Loss loss, const double* eta, const double* residual, Py_ssize_t k, double reach
 ) noexcept nogil:
-    """In class k, whose coefficients have the l1 norm `reach`, and for a total weight of 1.
+    """In class k, for a total weight of 1. `reach` is the largest l1 norm of any class.
 
     The noises of several sets of rows add in squares.
     """

@@ -143,11 +143,16 @@ def kkt(
         smallest = penalty[penalty > 0].min() if (penalty > 0).any() else 0.0
         # Rounding enters through each row's terms, and through the intercept in the caller's
         # units, which is large where the columns' means are.
-        terms = np.abs(etas[:, i]) + (np.abs(b) * sizes).sum(axis=0) + (family != "gaussian")
+        # Each class's probability inherits the errors of all the classes.
+        reach = (np.abs(b) * sizes).sum(axis=0).max()
+        terms = np.abs(etas[:, i]) + reach + (family != "gaussian")
         rows = np.sqrt(((np.abs(slope) + curvature * terms) ** 2 / w[:, None]).sum(axis=0))
         level = np.abs(intercepts[i]) + np.abs(centres).astype(float) @ np.abs(coef)
         level = level.max() * (family != "cox")
-        floor = ROUNDING * (sizes * rows + level * np.abs(products[:, 1, i]) / scales) / tol
+        drift = np.abs(products[:, 1, i])
+        if family == "multinomial":
+            drift = _drift_of_classes(X, centres, w, etas[:, i])
+        floor = ROUNDING * (sizes * rows + level * drift / scales) / tol
         result[i] = _worst(violation, np.maximum(np.where(penalty > 0, penalty, smallest), floor))
         if intercept and family != "cox":
             floor = ROUNDING * (rows + level * curvature.sum(axis=0)) / tol
@@ -159,6 +164,14 @@ def kkt(
         if outside.any() or np.isnan(result[i]) or (not centred and intercepts[i].any()):
             result[i] = np.inf
     return result
+
+
+def _drift_of_classes(X, centres, w, eta):
+    """How far each gradient (p, K) moves when every intercept moves by up to 1, either way."""
+    mu, width = special.softmax(eta, axis=1), eta.shape[1]
+    pairs = w[:, None, None] * mu[:, :, None] * mu[:, None, :] * (1 - np.eye(width))
+    moves = _transposed_product(X, centres, pairs.reshape(len(w), -1)).reshape(-1, width, width)
+    return np.abs(moves).sum(axis=2) + np.abs(moves.sum(axis=2))
 
 
 def _worst(violation, divisor):
@@ -267,7 +280,7 @@ def _derivatives(y, eta, w, family, parameters):
         slope, curvature = theta * share - y * rest, (y + theta) * share * rest
     else:
         power = _variance_power(family, parameters.get("power", 1.5))
-        first, second = np.exp((2 - power) * eta), y * np.exp((1 - power) * eta)
+        first, second = np.exp((2 - power) * eta), y * np.exp((1 - power) * eta * (y > 0))
         slope, curvature = first - second, np.abs((2 - power) * first + (power - 1) * second)
     w = w[:, None] if eta.ndim == 2 else w
     return w * slope, w * curvature

@@ -85,7 +85,7 @@ class OperatorLoss:
         return eta + problem.target[1] + b[: problem.lead].sum()
 
     def evaluate(self, b: Floats) -> tuple[float, Floats, float]:
-        problem, reach = self.problem, np.abs(b[None, self.problem.lead :]).sum(axis=1)
+        problem, reach = self.problem, np.abs(b[self.problem.lead :]).sum()
         value, residual, squares = row_terms(self.loss, self.eta(b), reach)
         gradient = problem.design.correlate(residual, problem.scaling)[0]
         gradient = np.concatenate([[residual.sum()][: problem.lead], gradient])

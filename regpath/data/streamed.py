@@ -147,7 +147,7 @@ def loss_and_gradient(
     model: Model, point: Floats, block: Any, y: Any, weights: Floats, offset: Floats
 ) -> Floats:
     """The value, the gradient, and each class's squared rounding error, from one reading."""
-    (coefs, level), reach = model.terms(point), np.abs(point[model.lead :]).sum(axis=0)
+    (coefs, level), reach = model.terms(point), np.abs(point[model.lead :]).sum(axis=0).max()
     value, products, (totals, squares) = 0.0, np.zeros(coefs.shape), np.zeros((2, model.width))
     base = np.add(offset.T, level, order="C")
     for rows, piece in model.pieces(block):

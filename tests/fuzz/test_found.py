@@ -45,6 +45,10 @@ FOUND = {
     "negative_binomial_mean_beyond_float64": ("relaxed", 42038),
     "separable_classes_under_a_tiny_lasso": ("tiny_penalty", 50146),
     "separable_classes_under_a_tiny_ridge": ("tiny_penalty", 50157),
+    "rounding_of_the_other_classes_intercepts": ("tiny_penalty", 51273),
+    "rounding_of_the_other_classes_coefficients": ("tiny_penalty", 51680),
+    "tweedie_zero_predicted_beyond_float64": ("relaxed", 51881),
+    "warm_start_whose_residuals_overflow": ("many_columns", 50183),
 }
 
 
@@ -86,3 +90,9 @@ def test_an_exact_fit_does_not_run_away_where_its_gram_matrix_is_flat():
             warnings.simplefilter("ignore", rp.ConvergenceWarning)
             fit = rp.lasso_path(rp.Gram.from_data(X, y, rng.lognormal(0, 2, 40)), lambdas=[0])[0]
         assert np.abs(fit.predict(X) - y).max() < 1e-6
+
+
+def test_ridge_bears_more_huge_columns_than_rows():
+    X, y = sample("multinomial", 30, 150)
+    X[:, ::3] *= 1e6
+    certified(X, y, family="multinomial", l1_ratio=0, standardize=False, lambdas=[0.01])
