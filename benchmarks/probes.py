@@ -13,7 +13,7 @@ from scipy.linalg import blas
 
 from tests import oracle
 
-from .timing import best_time, show_time
+from .timing import best_in_turn, best_time, show_time
 
 
 def _regpath(module="regpath"):
@@ -73,12 +73,10 @@ def forward_passes(X, y):
 def _speedup(method, X, y, **options):
     from threadpoolctl import threadpool_limits
 
-    seconds = {1: [], 2: []}
-    while sum(seconds[1]) < 1:  # in turn, so that both meet the same state of the machine
-        for threads, times in seconds.items():
-            with threadpool_limits(threads):
-                times.append(_seconds(method, X, y, threads, **options))
-    return _ratio(*map(min, seconds.values()))
+    calls = [partial(method, X, y, n_jobs=threads, **options) for threads in (1, 2)]
+    with threadpool_limits(2):
+        _certify(X, y, calls[1](), **options)
+        return _ratio(*best_in_turn(*calls))
 
 
 def path_speedup(X, y, **options):
@@ -128,10 +126,10 @@ def frame(X, y, library):
     module, method = importlib.import_module(library), _regpath().lasso_path
     make = module.table if library == "pyarrow" else module.DataFrame
     table = make({f"x{j}": column.copy() for j, column in enumerate(X.T)})
-    seconds, path = best_time(partial(method, table, y, n_jobs=1))
-    _certify(X, y, path)
-    copy = 0.0 if library == "pandas" else best_time(partial(X.copy, order="K"))[0]
-    return _allowance_used(seconds, _seconds(method, X, y), copy)
+    calls = [partial(method, data, y, n_jobs=1) for data in (table, X)]
+    _certify(X, y, calls[0]())
+    copy = [] if library == "pandas" else [partial(X.copy, order="K")]
+    return _allowance_used(*best_in_turn(*calls, *copy))
 
 
 def estimator(X, y):

@@ -25,5 +25,13 @@ def best_time(call):
     return repeat(lambda: timed(call)[0], first), result
 
 
+def best_in_turn(*calls):
+    """Return each call's least time. They alternate, so all meet the same state of the machine."""
+    rounds = []
+    while len(rounds) < 3 or len(rounds) < MOST_RUNS and sum(map(sum, rounds)) < 3 * BUDGET:
+        rounds.append([timed(call)[0] for call in calls])
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def show_time(seconds):
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"
