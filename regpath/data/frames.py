@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -21,11 +22,10 @@ def as_frame(X: Any) -> Any:
     """X in narwhals' wrapper, or None if it is no frame."""
     if nw.dependencies.is_polars_lazyframe(X):  # which warns if asked for its columns
         X = X.collect()
-    names = [str(name) for name in getattr(X, "column_names", None) or getattr(X, "columns", ())]
-    if len(set(names)) < len(names):
-        repeated = Counter(names).most_common(1)[0][0]
-        raise ValueError(f"X has more than one column named {repeated!r}.")
-    frame = nw.from_native(X, pass_through=True, allow_series=True)
+    try:
+        frame = nw.from_native(X, pass_through=True, allow_series=True)
+    except nw.exceptions.DuplicateError:
+        raise repeated_name(getattr(X, "column_names", None) or X.columns) from None
     if isinstance(frame, nw.Series):
         return frame.rename(str(frame.name or "x0")).to_frame()
     if isinstance(frame, nw.LazyFrame):
@@ -33,13 +33,21 @@ def as_frame(X: Any) -> Any:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def repeated_name(keys: Iterable[Any]) -> ValueError:
+    name = Counter(map(str, keys)).most_common(1)[0][0]
+    return ValueError(f"X has more than one column named {name!r}.")
+
+
 def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDArray[Any], Schema]:
     """The frame's columns, or those of a fit's `schema` matched by name.
 
     Missing values become NaN, for the design to report if their column is used.
     """
-    keys = {str(key): key for key in frame.columns}
-    numeric = is_numeric(frame)
+    given = frame.columns
+    keys = {str(key): key for key in given}
+    if len(keys) < len(given):
+        raise repeated_name(given)
+    numeric = is_numeric(frame, given)
     if schema is None or schema.sources is None:
         sources = [
             Source(name) if plain else describe(frame.get_column(key), name, drop_first)
@@ -74,12 +82,12 @@ def read_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[NDA
     return array, schema
 
 
-def is_numeric(frame: Any) -> list[bool]:
+def is_numeric(frame: Any, keys: list[Any]) -> list[bool]:
     native = frame.to_native()
     if nw.dependencies.is_pandas_dataframe(native):  # far quicker on thousands of columns
         return [dtype.kind in "biuf" for dtype in native.dtypes.to_numpy()]
     types = native.schema.types if frame.implementation.is_pyarrow() else native.dtypes
-    examples = dict(zip(types, frame.columns, strict=True))  # translating each one is slow
+    examples = dict(zip(types, keys, strict=True))  # translating each one is slow
     dtypes = {kind: frame.get_column(name).dtype for kind, name in examples.items()}
     numeric = {kind: dtype.is_numeric() or dtype == nw.Boolean for kind, dtype in dtypes.items()}
     return [numeric[kind] for kind in types]

@@ -58,7 +58,7 @@ def partitions_of(frame: Any) -> tuple[list[Any], tuple[int, ...]]:
 def from_frame(frame: Any, schema: Schema | None, drop_first: bool) -> tuple[da.Array, Schema]:
     empty = frames.as_frame(frame._meta)
     if schema is None or schema.sources is None:
-        numeric = zip(frame.columns, frames.is_numeric(empty), strict=True)
+        numeric = zip(frame.columns, frames.is_numeric(empty, empty.columns), strict=True)
         schema = Schema.of(
             [
                 Source(str(key)) if plain else describe(frame[key], drop_first)

@@ -23,17 +23,12 @@ def refine(
 
     The error of each one's gradient is measured on the rows and moved into Z'y.
     """
-    gram, picks = penalty.problem, np.arange(rows.p)
+    gram, rough = penalty.problem, too_fine(penalty, lambdas, models, tol)
     assert isinstance(gram, GramProblem)
-    sizes = np.abs(models.coefs[:, :, 0])
-    largest = (sizes * penalty.units[models.picks]).max(axis=1, initial=0)
-    least = penalty.smallest * penalty.units.min(initial=1)
-    allowed = tol * lambdas * (penalty.l1_ratio + penalty.l2_ratio * largest) * least
-    errors = GRAM_ERROR * (gram.response_variance**0.5 + sizes.sum(axis=1))
-    rough = ((allowed < errors) & (largest > 0)).nonzero()[0]
-    if not rough.size:
+    if not rough:
         return models
 
+    picks = np.arange(rows.p)
     points = np.zeros((len(lambdas), rows.p))
     points[:, models.picks] = models.coefs[:, :, 0]
     rows, factor = rows.like(), gram.scaling.factor
@@ -47,6 +42,18 @@ def refine(
         products[gram.response, gram.index] += error / (factor + (factor == 0))
         points[m], *_, kkt[m] = newton.fit(lambdas[m], points[m], picks)
     return Models.join([Models.unpack(gram, picks, points, values, kkt)])
+
+
+def too_fine(penalty: ElasticNet, lambdas: Floats, models: Models, tol: float) -> list[int]:
+    """The models whose tolerance is within the Gram matrix's error."""
+    sizes, spread = np.abs(models.coefs[:, :, 0]), penalty.problem.response_variance**0.5
+    least = tol * penalty.smallest * penalty.units.min(initial=1)
+    if least * penalty.l1_ratio * lambdas.min() >= GRAM_ERROR * (spread + sizes.sum()):
+        return []
+    largest = (sizes * penalty.units[models.picks]).max(axis=1, initial=0)
+    allowed = least * lambdas * (penalty.l1_ratio + penalty.l2_ratio * largest)
+    errors = GRAM_ERROR * (spread + sizes.sum(axis=1))
+    return ((allowed < errors) & (largest > 0)).nonzero()[0].tolist()
 
 
 def on_rows(rows: RowProblem, point: Floats) -> tuple[float, Floats]:
