@@ -84,7 +84,7 @@ def l0_path(
     with running("l0_path", problem.work, n_jobs, progress):
         forced = problem.find(include, "include")
         largest = size_limit(max(sizes) if sizes else max_size, default_size(problem.count), forced)
-        return solve(problem.condensed(short=True), largest, sizes, search, l2, forced)
+        return solve(problem, largest, sizes, search, l2, forced)
 
 
 def default_size(rows: int) -> int:
@@ -100,13 +100,14 @@ def active_model(problem: Problem, l2: float, include: Indices) -> Any:
 
 
 def solve(
-    problem: Problem,
+    given: Problem,
     largest: int,
     sizes: list[int] | None,
     search: str,
     l2: float,
     include: Indices,
 ) -> Path:
+    problem = given.condensed(short=True)
     model = active_model(problem, l2, include)
     null_value = problem.response_variance / 2 if problem.gaussian else model.supports.null_value
     context = make_context(problem, "l0_path", "sizes", null_value)
@@ -134,7 +135,7 @@ def solve(
     starts = [] if problem.gaussian else [model.points[support.tobytes()] for support in supports]
     if search == "golden":
         context = replace(context, key="answer")
-    path = subset_path(problem, context, *fit_supports(problem, supports, l2, starts), l2)
+    path = subset_path(problem, context, *fit_supports(problem, supports, l2, starts, given), l2)
     if search == "golden":
         context.extras["answer"] = reached.index(path.select("ebic").size)
     return path

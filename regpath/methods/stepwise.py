@@ -92,7 +92,7 @@ def stepwise(
             'no going backward. Use stepwise(X, y, direction="forward", criterion="ebic").'
         )
     with running("stepwise", problem.work, n_jobs, progress):
-        problem = problem.condensed(short=direction != "backward")
+        given, problem = problem, problem.condensed(short=direction != "backward")
         forced, first = problem.find(include, "include"), problem.find(start, "start")
         if direction == "backward" and start is None:
             first = np.arange(problem.p)
@@ -103,12 +103,12 @@ def stepwise(
         shrinking = criterion is None and direction == "backward"
         limit = size_limit(max_size, 0 if shrinking else problem.p, forced)
         context = search_context(problem, "stepwise", "steps", stepper.null_value, criterion)
-        return walk(
-            problem, context, stepper, Judge(context, criterion, *levels), direction, locked, limit
-        )
+        judge = Judge(context, criterion, *levels)
+        return walk(given, problem, context, stepper, judge, direction, locked, limit)
 
 
 def walk(
+    given: Problem,
     problem: Problem,
     context: Context,
     stepper: Stepper,
@@ -147,7 +147,7 @@ def walk(
     context = replace(context, key=key, extras={"steps": records, "answer": len(records) - 1})
     counts = np.array([len(step["terms"]) for step in records])
     return subset_path(
-        problem, context, *fit_supports(problem, supports, 0, starts), 0, keys=counts
+        problem, context, *fit_supports(problem, supports, 0, starts, given), 0, keys=counts
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from regpath._options import whole_number
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
+from regpath.data.rows import RowProblem
 from regpath.methods.wrapping import convergence, degrees_of_freedom, make_context, make_path
 from regpath.results.context import Context
 from regpath.results.criteria import uses_dispersion
@@ -19,6 +20,7 @@ from regpath.solvers.dispersion import dispersion
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
 from regpath.solvers.recovery import fit_or_recover
+from regpath.solvers.refining import refit_by_qr
 
 
 def size_limit(max_size: int | None, default: int, include: Indices) -> int:
@@ -47,9 +49,16 @@ def membership(supports: Sequence[Indices]) -> tuple[Indices, Mask]:
 
 
 def fit_supports(
-    problem: Problem, supports: Sequence[Indices], l2: float, starts: Sequence[Floats] = ()
+    problem: Problem,
+    supports: Sequence[Indices],
+    l2: float,
+    starts: Sequence[Floats] = (),
+    given: Problem | None = None,
 ) -> tuple[Models, Mask]:
-    """The exact fit on each support. A start holds any intercept and the support's part."""
+    """The exact fit on each support. A start holds any intercept and the support's part.
+
+    `given` is the problem before it was condensed.
+    """
     picks, members = membership(supports)
     guess = None
     if starts:
@@ -59,7 +68,10 @@ def fit_supports(
         )
         guess = Models.unpack(problem, picks, points, [], [])
     fitter = unpenalised.Supports(problem, picks, l2)
-    return fit_or_recover(fitter, members[:, :, None], guess), members
+    models = fit_or_recover(fitter, members[:, :, None], guess)
+    if isinstance(given, RowProblem) and problem.gaussian and not l2:
+        refit_by_qr(given, problem, models, members)
+    return models, members
 
 
 def subset_path(

@@ -39,6 +39,8 @@ PENALISED: dict[Method, bool] = {
     l0_path: False,
     stepwise: False,
 }
+# Only the rows give a leave-one-out error, or an exact fit of nearly dependent columns.
+NEED_ROWS = (ridge_path, best_subsets, l0_path, stepwise)
 OF_THE_PROBLEM = ("family", "weights", "offset", "intercept", "standardize", "columns")
 FOLD_GRAMS = 2**25  # entries that the folds' Gram matrices may take together
 EXTENSION, MOST_EXTENSIONS = 25, 8  # lambdas added to a grid whose best model is its last
@@ -140,8 +142,7 @@ class Study:
         ours = self.method in PENALISED
         passed = OF_THE_PROBLEM if ours else ("weights", "offset")
         options = {name: value for name, value in options.items() if name not in passed}
-        if self.method in (ridge_path, best_subsets) and isinstance(self.problem, RowProblem):
-            # Only the rows give a leave-one-out error, or a proof for nearly dependent columns.
+        if self.method in NEED_ROWS and isinstance(self.problem, RowProblem):
             path = answer(self.method(self.problem, **options))
         else:
             path = answer(trials.fit(None, options))

@@ -6,14 +6,17 @@ import numpy as np
 
 from regpath._newton import Newton
 from regpath._objective import GramObjective
-from regpath._types import Floats
-from regpath.data.problem import GramProblem
+from regpath._types import Floats, Mask
+from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import RowProblem
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
+from regpath.solvers.triangular import factorise, triangle
 
 # A generous bound on a Gram matrix's error in a gradient, relative to the terms that cancel in it.
 GRAM_ERROR = 64 * np.finfo(float).eps
+# The l1 norm, in deviations of y, up to which normal equations give fitted values to about 1e-11.
+CANCELLING = 300
 
 
 def refine(
@@ -42,6 +45,22 @@ def refine(
         products[gram.response, gram.index] += error / (factor + (factor == 0))
         points[m], *_, kkt[m] = newton.fit(lambdas[m], points[m], picks)
     return Models.join([Models.unpack(gram, picks, points, values, kkt)])
+
+
+def refit_by_qr(rows: RowProblem, solved: Problem, models: Models, members: Mask) -> None:
+    """Redo, in place, the unpenalised fits of `solved` whose nearly dependent columns cancel."""
+    norms = np.abs(models.coefs).sum(axis=(1, 2))
+    rough = (norms > CANCELLING * solved.response_variance**0.5).nonzero()[0]
+    if not rough.size:
+        return
+    rows = rows.like()
+    rows.scaling = solved.scaling
+    upper = triangle(rows, models.picks, rows.weights / rows.weight, rows.target[0])
+    for m in rough:
+        columns = upper[:, :-1][:, members[m]]
+        coefs = factorise(np.linalg.lstsq, columns, upper[:, -1], rcond=None)[0]
+        models.coefs[m, members[m], 0] = coefs
+        models.values[m] = np.sum((upper[:, -1] - columns @ coefs) ** 2) / 2
 
 
 def too_fine(penalty: ElasticNet, lambdas: Floats, models: Models, tol: float) -> list[int]:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -81,3 +83,13 @@ def test_separable_sizes_are_all_present_and_flagged():
         path = rp.l0_path(X, y, family="binomial", max_size=10)
     assert path.sizes.tolist() == list(range(11))
     assert path.converged[1] and not path.converged[-1] and path.deviance[-1] < 1e-8
+
+
+@pytest.mark.parametrize("search", [rp.l0_path, partial(rp.stepwise, criterion=None)])
+def test_nearly_dependent_columns_give_the_fitted_values_of_qr(search):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1)) + 2e-5 * rng.normal(size=(200, 3))
+    y = (X[:, 0] - X[:, 1]) / 2e-5 + 1e-3 * rng.normal(size=200)
+    design = np.column_stack([np.ones(200), X])
+    expected = design @ np.linalg.lstsq(design, y, rcond=None)[0]
+    assert np.abs(search(X, y).at(size=3).predict(X) - expected).max() < 2e-9
