@@ -126,7 +126,7 @@ class ConvexSolver:
         leading = self.trail.points[-1, : problem.lead * problem.width]
         point = np.append(leading, coefs[self.held])
         value = self.newton.fit(0, point, np.arange(len(point)), False)[3]
-        if not (value <= self.top.values[0] and self.begin(point) >= 0.5 * lam):
+        if value <= self.top.values[0] and not self.begin(point) >= 0.5 * lam:
             self.begin(cold.points[-1])
             self.trail = cold
 
