@@ -179,8 +179,8 @@ CASES = [
     *(
         case("reach", "subsets", few(1000, p, shape, family, snr), **PROOF)
         for shape, family, snr, columns in [
-            ("ar0", "gaussian", 3, (60, 100, 140, 180, 220)),
-            ("ar0.8", "gaussian", 1, (40, 60, 80, 100, 120)),
+            ("ar0", "gaussian", 3, (60, 100, 140, 180, 220, 260)),
+            ("ar0.8", "gaussian", 1, (40, 60, 80, 100, 120, 140)),
             ("ar0.5", "binomial", 3, (30, 40, 50, 60)),
         ]
         for p in columns
@@ -204,7 +204,7 @@ CASES = [
     probe("threads", probes.path_speedup, LONG_LOGISTIC, ">= 1.5", family="binomial"),
     probe("threads", probes.cv_speedup, CV_WIDE, ">= 1.7"),
     probe("threads", probes.cv_speedup, CV_LOGISTIC, ">= 1.7", family="binomial"),
-    probe("threads", probes.search_speedup, few(1000, 90, "ar0.8", snr=1), ">= 1.7"),
+    probe("threads", probes.search_speedup, DIABETES, ">= 1.7"),
     probe("memory", probes.path_memory, BIG, "<= 0.8", "-F", order="F"),
     probe("memory", probes.path_memory, BIG, "<= 0.8", "-C", order="C"),
     probe("memory", probes.path_memory, LONG, "<= 0.1", "-F", order="F"),

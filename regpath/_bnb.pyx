@@ -7,7 +7,7 @@ A node with included columns I and free columns F keeps both halves of a sweep o
 
 Including a column is a rank-one update of the first and a deletion from the second; excluding it
 is the reverse. Dropping d more columns costs at least the d-th smallest t^2 / diag C. Up to two
-additions are settled straight from G. A search for one size may add the bound of `_perspective`.
+additions are settled straight from G. A tree for a few sizes may add the bound of `_perspective`.
 
 Every value carries a `slack` for rounding error, and one that wins only within it is recomputed
 by QR. Where F is dependent or nearly so, C does not exist: the node is then rebuilt by QR, and
@@ -18,18 +18,34 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memcpy, memset
 
-from regpath._perspective cimport Bound, Relaxation, choose_delta, evaluate, relax, subtract
+from regpath._perspective cimport (
+    Alone,
+    Relaxation,
+    alone,
+    cost_to_exclude,
+    cost_to_include,
+    improve,
+    reprice,
+    shrink,
+    start,
+    trace,
+)
 from regpath._simd cimport simd
-from regpath._sweep cimport Half, Shape, count_below, eliminate, padded
+from regpath._sweep cimport Half, Shape, Update, count_below, eliminate, padded, sweep_out
 from regpath._tree cimport Node, Tree, trim
 from regpath._vector cimport Picked
 from regpath._workspace cimport Matrix
 
 cdef enum:
     SWEEPS = 3  # towards the diagonal bound, from the parent's: a better bound against its cost
+    FIRST_SWEEPS = 8  # the same where there is no parent's
+    PANEL = 48  # rows of C that are formed between looks for Ctrl-C
     FEWEST_RELAXED = 12  # free columns, below which branching is cheaper than that bound
 
-cdef double SHRUNK = 0.9  # share of the free columns at which a larger delta is worth finding
+cdef double LEAST_MOVE = 0.1  # of a pull, towards its limit, that is worth an update
+cdef double PATIENCE = 5  # sweeps within which their pace must close a node, or they end
+cdef double FAR = 40  # prices by which the diagonal bound may fall short and still be of use
+cdef double NOISE = 16 * DBL_EPSILON  # in the entries of a fresh G
 cdef double WORST_TRACE = 1e10  # of C; beyond it the slack would swamp the bounds
 cdef double VANISHED = 1e-13  # what is left of a column that depends exactly on others
 cdef double NOISIEST = 1e-9  # error in the entries of G at which it is rebuilt
@@ -47,32 +63,33 @@ cdef struct State:
 
 
 cdef class LeastSquares(Tree):
-    """With `diagonal`, a node that has one size left also tries the diagonal bound."""
+    """With `diagonal`, nodes also try the diagonal bound."""
 
     cdef public bint diagonal
     cdef Matrix work
     cdef double* spare
     cdef double* scores
-    cdef double* residual
+    cdef double* signal
     cdef Py_ssize_t* order
 
     def __init__(self, root, incumbents):
         super().__init__(root, incumbents)
         width = padded(self.root.p + 1)
-        self.spare, self.scores = self.doubles(3 * width), self.doubles(width)
-        self.residual, self.order, self.work = self.doubles(width), self.indices(width), Matrix()
+        self.spare, self.scores = self.doubles(2 * width), self.doubles(width)
+        self.signal, self.order, self.work = self.doubles(width), self.indices(width), Matrix()
 
     cdef void* make_state(self, Py_ssize_t free) except NULL nogil:
         cdef Py_ssize_t width = padded(free)
         cdef State* state = <State*>self.take(sizeof(State))
-        cdef double* rows = self.doubles(6 * width)
+        cdef double* rows = self.doubles(7 * width)
         state.gram = Half(self.doubles(free * width), rows, rows + width, 0)
         state.inverse = Half(self.doubles(free * width), rows + 2 * width, rows + 3 * width, 0)
-        state.relaxation = Relaxation(rows + 4 * width, rows + 5 * width, 0, 0)
+        if self.diagonal:
+            state.relaxation.half = Half(
+                self.doubles(free * width), rows + 4 * width, rows + 5 * width, 0
+            )
+            state.relaxation.pulls = rows + 6 * width
         return state
-
-    cdef inline Shape shape(self, Node* node) noexcept nogil:
-        return Shape(node.free, (<State*>node.state).stride, self.diagonal)
 
     cdef int begin(self, Node* node) except -1 nogil:
         (<State*>node.state).stale = True
@@ -96,11 +113,9 @@ cdef class LeastSquares(Tree):
         self.root.gather(self.chosen, k, node.columns, node.free)
         self.effort += rows * (k + node.free) * (k + node.free)
         for i in range(k):
-            if not self.root.normalise(i) > self.root.dependent:
+            if not self.root.regress_out(i, k + node.free, NULL):
                 node.high = -1
                 return 0
-            for j in range(i + 1, k + node.free + 1):
-                self.root.remove(i, j)
         for j in range(node.free):
             self.scores[m] = self.root.normalise(k + j)
             if self.scores[m] > self.root.dependent:
@@ -116,10 +131,11 @@ cdef class LeastSquares(Tree):
             simd.project(free, self.root.column(self.order[j]), 0, 1,
                          state.gram.matrix + j * state.stride, 0)
             state.gram.diagonal[j] = state.gram.matrix[j * (state.stride + 1)]
+            self.spend(m * rows)
         simd.project(free, y, 0, 1, state.gram.vector, 0)
         state.gram.rss = state.rebuilt_rss = simd.dot(y, y, rows)
         state.stale = state.invertible = False
-        state.noise, state.culprit, state.relaxation.fitted = 16 * DBL_EPSILON, -1, 0
+        state.noise, state.culprit, state.relaxation.price = NOISE, -1, 0
         state.slack = state.noise * state.rebuilt_rss
         if self.worth_inverting(node):
             self.invert(node, response)
@@ -133,7 +149,6 @@ cdef class LeastSquares(Tree):
         cdef State* state = <State*>node.state
         cdef Py_ssize_t m = node.free, stride = state.stride, step, best, i, j
         cdef double* left = self.spare  # squared norms; -1 once a column has been the pivot
-        cdef double* signal = self.residual
         cdef double* upper = state.inverse.matrix  # R, by step and place
         cdef double norm, smallest = 1, trace = 0
         cdef double* y = self.root.column(response)
@@ -157,7 +172,8 @@ cdef class LeastSquares(Tree):
                     upper[step * stride + j] = self.root.remove(self.order[best], self.order[j])
                     left[j] = simd.dot(self.root.column(self.order[j]),
                                        self.root.column(self.order[j]), self.root.rows)
-            signal[step] = self.root.remove(self.order[best], response)
+            self.signal[step] = self.root.remove(self.order[best], response)
+            self.spend(m * self.root.rows)
         state.inverse.rss = simd.dot(y, y, self.root.rows)
         node.bound = max(node.bound, state.inverse.rss - state.slack / smallest)
         state.culprit = pivots[m - 1] if m else -1
@@ -175,11 +191,16 @@ cdef class LeastSquares(Tree):
             columns[pivots[step] * ld + step] = 1
             simd.forward(lower + step * (ld + 1), ld, m - step, columns + pivots[step] * ld + step)
             self.order[step] = step
+            self.spend((m - step) * (m - step))
         memset(upper, 0, m * stride * 8)
-        simd.project(Picked(columns, ld, self.order, m, m), columns, ld, m, upper, stride)
+        for step in range((m + PANEL - 1) // PANEL):
+            j = step * PANEL
+            simd.project(Picked(columns, ld, self.order, m, m), columns + j * ld, ld,
+                         min(m - j, <Py_ssize_t>PANEL), upper + j * stride, stride)
+            self.spend(m * m * PANEL / 4.0)
         trace = 0
         for j in range(m):
-            state.inverse.vector[j] = simd.dot(columns + j * ld, signal, m)
+            state.inverse.vector[j] = simd.dot(columns + j * ld, self.signal, m)
             state.inverse.diagonal[j] = upper[j * (stride + 1)]
             trace += state.inverse.diagonal[j]
         if trace < WORST_TRACE:
@@ -190,7 +211,8 @@ cdef class LeastSquares(Tree):
         """Include or exclude the column in place j. `child` may be the node itself."""
         cdef State* old = <State*>node.state
         cdef State* new = <State*>child.state
-        cdef Shape before = self.shape(node)
+        cdef Shape before = shape_of(node)
+        cdef Update kept = Update(0, 0, 0)
         cdef Py_ssize_t last = node.free - 1
         if taken:
             self.chosen[node.included] = node.columns[j]
@@ -199,7 +221,7 @@ cdef class LeastSquares(Tree):
         if new != old:
             new.stride, new.stale, new.invertible = padded(last), old.stale, old.invertible
             new.noise, new.slack, new.rebuilt_rss = old.noise, old.slack, old.rebuilt_rss
-            new.relaxation.fitted = old.relaxation.fitted
+            new.relaxation.price = old.relaxation.price
         self.effort += 100 + last * last
         if not old.invertible:
             new.stale |= old.culprit >= 0 or self.worth_inverting(child)
@@ -210,18 +232,17 @@ cdef class LeastSquares(Tree):
             new.culprit = -1
         if new.stale:
             return
-        eliminate(&old.gram, before, j, -1 if taken else 0, &new.gram, self.shape(child),
-                  self.spare)
+        eliminate(&old.gram, before, j, sweep_out(&old.gram, j, -1) if taken else kept, &new.gram,
+                  shape_of(child), self.spare)
         if old.invertible and child.high > child.included + 2:
-            eliminate(&old.inverse, before, j, 0 if taken else 1, &new.inverse,
-                      self.shape(child), self.spare)
-        if old.relaxation.fitted:
-            if new != old:
-                memcpy(new.relaxation.b, old.relaxation.b, last * 8)
-                memcpy(new.relaxation.delta, old.relaxation.delta, last * 8)
-                new.relaxation.root_tau = old.relaxation.root_tau
-            new.relaxation.b[j] = old.relaxation.b[last]
-            new.relaxation.delta[j] = old.relaxation.delta[last]
+            eliminate(&old.inverse, before, j, kept if taken else sweep_out(&old.inverse, j, 1),
+                      &new.inverse, shape_of(child), self.spare)
+        else:
+            new.relaxation.price = 0
+        if new.relaxation.price:
+            before.full = True
+            shrink(&old.relaxation, before, j, taken, &new.relaxation, shape_of(child, True),
+                   self.spare)
         # Near an exact fit, a slack that is relative to an earlier RSS would prune nothing.
         new.stale = (
             new.gram.rss < 1e-3 * new.rebuilt_rss and new.slack > 0.05 * self.incumbents.tolerance
@@ -280,7 +301,7 @@ cdef class LeastSquares(Tree):
         return 0
 
     cdef int drop_few(self, Node* node, Py_ssize_t drops) except -1 nogil:
-        """Settle the size that is `drops` (0 or 1) short of all the node's columns."""
+        """Settle the size that is `drops` (0 or 1) gap of all the node's columns."""
         cdef State* state = <State*>node.state
         cdef Py_ssize_t size = node.included + node.free - drops, j
         cdef double rss
@@ -315,47 +336,87 @@ cdef class LeastSquares(Tree):
             node.low += 1
         return 0
 
-    cdef int tighten(self, Node* node) except -1 nogil:
-        """Apply the diagonal bound; return whether it closed the node or fixed a column."""
+    cdef double bound_at(self, Node* node, Py_ssize_t size) noexcept nogil:
+        cdef State* state = <State*>node.state
+        if state.stale or not state.relaxation.price:
+            return node.bound
+        return max(node.bound, self.relaxed(node, size))
+
+    cdef inline double relaxed(self, Node* node, Py_ssize_t size) noexcept nogil:
+        """The diagonal bound on one size."""
+        cdef State* state = <State*>node.state
+        cdef double slack = state.slack + state.relaxation.drift * NOISE * state.rebuilt_rss
+        return state.relaxation.half.rss - state.relaxation.price * (size - node.included) - slack
+
+    cdef double shortfall(self, Node* node) noexcept nogil:
+        """Rule out sizes by the diagonal bound. Returns how far it must rise to close the node."""
+        cdef const double* cutoff = self.incumbents.cutoff
+        cdef double most = 0
+        cdef Py_ssize_t size
+        while node.low <= node.high and self.relaxed(node, node.low) >= cutoff[node.low]:
+            node.low += 1
+        while node.low <= node.high and self.relaxed(node, node.high) >= cutoff[node.high]:
+            node.high -= 1
+        for size in range(node.low, node.high + 1):
+            most = max(most, cutoff[size] - self.relaxed(node, size))
+        return most
+
+    cdef double relax(self, Node* node) except -1 nogil:
+        """Raise the diagonal bound while that is quick. Returns the shortfall that remains."""
         cdef State* state = <State*>node.state
         cdef Relaxation* relaxation = &state.relaxation
-        cdef Shape shape = self.shape(node)
-        cdef Py_ssize_t m = node.free, adds = node.low - node.included, sweeps = SWEEPS, j
-        cdef double* w = self.residual
-        cdef double* s = self.spare + 2 * padded(m)
-        cdef double room = self.incumbents.cutoff[node.low] + state.slack
-        cdef Bound bound
-        self.work.reserve(shape.stride, m + 3, 0)
-        if not relaxation.fitted:
-            choose_delta(&state.gram, &state.inverse, shape, relaxation, self.work.data)
-            memcpy(relaxation.b, state.inverse.vector, m * 8)
-            relaxation.root_tau, sweeps = 0, 8 * sweeps
+        cdef Shape shape = shape_of(node, True)
+        cdef Py_ssize_t m = node.free, moves, sweep, j
+        cdef bint first = not relaxation.price, settled
+        cdef double price = self.incumbents.tolerance, gap, before, goal
+        if first:  # the price is what the last column of the middle size would cost to drop
             for j in range(m):
-                if count_below(self.scores, m, self.scores[j]) <= m - adds:
-                    relaxation.root_tau = max(relaxation.root_tau, sqrt(self.scores[j]) + 1e-150)
-        memcpy(w, state.gram.vector, m * 8)
-        for j in range(m):
-            if relaxation.b[j]:
-                subtract(relaxation.b[j], state.gram.matrix + j * shape.stride, w, m)
-        while True:
-            relax(&state.gram, shape, relaxation, adds, sweeps, w, self.work.data)
-            bound = evaluate(&state.gram, shape, relaxation, adds, w, s)
-            self.effort += 4 * sweeps * m * m
-            if bound.value >= room or m >= SHRUNK * relaxation.fitted:
+                if count_below(self.scores, m, self.scores[j]) <= m - middle_adds(node):
+                    price = max(price, self.scores[j])
+            start(relaxation, &state.inverse, shape, price)
+        gap = self.shortfall(node)
+        for sweep in range(FIRST_SWEEPS if first else SWEEPS):
+            settled = sweep >= 2 or not first  # a first guess at the price can be far too low
+            if not 0 < gap < (FAR * relaxation.price if settled else INFINITY):
                 break
-            choose_delta(&state.gram, &state.inverse, shape, relaxation, self.work.data)
-        node.bound = max(node.bound, bound.value - state.slack)
-        if not bound.value < room:
-            return bound.value >= room
+            before, goal, moves = gap, relaxation.half.rss + gap, 1
+            for j in range(m):
+                if improve(relaxation, shape, j, 0 if first else LEAST_MOVE, self.spare):
+                    moves += 1
+                    self.spend(m * m)
+                    if relaxation.half.rss > goal:
+                        break
+            if relaxation.half.rss <= goal:
+                reprice(relaxation, shape, middle_adds(node), self.spare)
+            relaxation.drift += moves * trace(&relaxation.half, shape)
+            self.effort += moves * m * m + 100 * m
+            gap = self.shortfall(node)
+            if not first and PATIENCE * (before - gap) < gap:
+                break
+        return gap
 
-        # Forcing a column in or out raises the bound by its distance from the other side.
-        room -= bound.value
-        memcpy(w, s, m * 8)
+    cdef int tighten(self, Node* node) except -1 nogil:
+        """Apply the diagonal bound; return whether it closed the node or fixed a column.
+
+        If it came near, the columns are scored by their part in the relaxed fit.
+        """
+        cdef State* state = <State*>node.state
+        cdef Py_ssize_t m = node.free, j
+        cdef double gap = self.relax(node)
+        cdef Alone column
+        if node.low > node.high:
+            return True
+        node.bound = max(node.bound, self.relaxed(node, node.high))
+        gap /= state.relaxation.price
+        if gap > FAR:
+            return False
+        for j in range(m):
+            column = alone(&state.relaxation, j)
+            self.order[j] = (cost_to_exclude(column) > gap) - (cost_to_include(column) > gap)
+            self.scores[j] = state.relaxation.half.vector[j] ** 2 * state.gram.diagonal[j]
         for j in range(m - 1, -1, -1):
-            if bound.inside - w[j] > room:
-                self.shrink(node, j, False, node)
-            elif w[j] - bound.outside > room:
-                self.shrink(node, j, True, node)
+            if self.order[j]:
+                self.shrink(node, j, self.order[j] > 0, node)
         return node.free < m
 
     cdef Py_ssize_t examine(self, Node* node) except -2 nogil:
@@ -380,7 +441,7 @@ cdef class LeastSquares(Tree):
                     return state.culprit
                 for j in range(node.free):
                     self.scores[j] = state.gram.vector[j] ** 2 / state.gram.diagonal[j]
-            elif self.diagonal and node.low == node.high and node.free >= FEWEST_RELAXED:
+            elif self.diagonal and node.free >= FEWEST_RELAXED:
                 if self.tighten(node):
                     continue
             best, top = 0, self.scores[0]
@@ -388,6 +449,14 @@ cdef class LeastSquares(Tree):
                 best, top = j if self.scores[j] > top else best, max(top, self.scores[j])
             return best
         return -1
+
+
+cdef inline Shape shape_of(const Node* node, bint full=False) noexcept nogil:
+    return Shape(node.free, (<State*>node.state).stride, full)
+
+
+cdef inline double middle_adds(const Node* node) noexcept nogil:
+    return 0.5 * (node.low + node.high) - node.included
 
 
 cdef inline double pair_gain(

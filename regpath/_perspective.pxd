@@ -1,144 +1,150 @@
-# The diagonal bound on least squares with at most `adds` more columns. Inlined into _bnb.
+# The diagonal bound on least squares with `adds` more columns. Inlined into _bnb.
 #
-# Take delta > 0 with G - diag(delta) positive semidefinite. For any b, with w = c - G b,
+# Take a price tau > 0 and a pull a_j for each free column, such that G - diag(a^2 / tau) has a
+# positive definite inverse V. Since (a_j b_j - tau)^2 >= 0 for each column that is added,
 #
-#     RSS >= rss - c'b + sum(w b + delta b^2) - (the sum of the `adds` largest s),
-#     s = (delta b + w)^2 / delta.
+#     RSS >= rss - (c - a)' V (c - a) - tau * adds.
 #
-# This is the dual of the perspective relaxation. The best b minimises the RSS plus a minimax
-# concave penalty of height tau, and a few sweeps from the parent's b come near enough.
+# This is the dual of the perspective relaxation, with the diagonal left free too. It is raised one
+# pull at a time, each by a rank-one update of V, while a barrier log det V keeps V definite.
+# At a = 0, V is the C of the cheap bound, so both are halves of a sweep and shrink alike.
 
-from libc.math cimport INFINITY, copysign, fabs, sqrt
-from libc.string cimport memcpy
+from libc.math cimport fabs, sqrt
+from libc.string cimport memmove, memset
 
-from regpath._sweep cimport Half, Shape, count_below, padded
+from regpath._sweep cimport (
+    Half,
+    Shape,
+    Update,
+    eliminate,
+    padded,
+    read_row,
+    subtract_outer,
+    sweep_out,
+)
 from regpath._vector cimport LANES, load, store
 
 
 cdef struct Relaxation:
-    double* b
-    double* delta
-    double root_tau
-    Py_ssize_t fitted  # the number of free columns for which delta was found; 0 if it never was
+    Half half  # V, b = V (c - a), and the bound for no adds
+    double* pulls
+    double price  # 0 until the relaxation is set up
+    double drift  # the rounding error of the bound, over that of one update of a unit matrix
 
 
-cdef struct Bound:
-    double value
-    double inside, outside  # the least s among the `adds` largest, and the next
+cdef struct Alone:
+    # One column as it would stand with no pull. The pull a = t / unit raises the bound by
+    # tau * (1 - (1 - t * strength)^2 / (1 - t^2)), and leaving it out by tau * strength^2.
+    double unit, strength, t
 
 
-cdef inline void subtract(double a, const double* x, double* y, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i = 0
-    while i < n:
-        store(y + i, load(y + i) - a * load(x + i))
-        i += LANES
+cdef inline Alone alone(const Relaxation* relaxation, Py_ssize_t j) noexcept nogil:
+    cdef double pull = relaxation.pulls[j], b = relaxation.half.vector[j]
+    cdef double share = relaxation.half.diagonal[j] / (
+        relaxation.price + pull * pull * relaxation.half.diagonal[j]
+    )
+    cdef double unit = sqrt(share)
+    b += share * pull * (relaxation.price - pull * b)
+    return Alone(unit, b / (unit * relaxation.price), pull * unit)
 
 
-cdef inline bint stays_definite(
-    const Half* gram, Shape shape, const double* delta, double* work
+cdef inline double cost_to_include(Alone column) noexcept nogil:
+    """The rise of the bound, in prices, were the column forced in."""
+    return (1 - column.t * column.strength) ** 2 / (1 - column.t * column.t)
+
+
+cdef inline double cost_to_exclude(Alone column) noexcept nogil:
+    return (column.strength - column.t) ** 2 / (1 - column.t * column.t)
+
+
+cdef inline Update pulled_to(
+    const Relaxation* relaxation, Py_ssize_t j, double pull
 ) noexcept nogil:
-    """Whether G - diag(delta) has a Cholesky factor."""
-    cdef Py_ssize_t i, j
-    cdef double* row
-    cdef double inverse
-    memcpy(work, gram.matrix, shape.size * shape.stride * 8)
-    for j in range(shape.size - 1, -1, -1):
-        row = work + j * shape.stride
-        if not row[j] > delta[j]:
-            return False
-        inverse = 1 / (row[j] - delta[j])
-        for i in range(j):
-            subtract(row[i] * inverse, row, work + i * shape.stride, i + 1)
+    """What changing one pull does, by Sherman and Morrison's formula."""
+    cdef double b = relaxation.half.vector[j], variance = relaxation.half.diagonal[j]
+    cdef double more = pull - relaxation.pulls[j]
+    cdef double flatter = more * (pull + relaxation.pulls[j]) / relaxation.price
+    cdef double growth = 1 / (1 - flatter * variance)
+    return Update(
+        -flatter * growth, (more - flatter * b) * growth,
+        (more * (2 * b - more * variance) - flatter * b * b) * growth,
+    )
+
+
+cdef inline bint improve(
+    Relaxation* relaxation, Shape shape, Py_ssize_t j, double least, double* spare
+) noexcept nogil:
+    """Move one pull towards its best, unless that is within `least`; return whether it moved."""
+    cdef double barrier = 0.03  # in prices: a weaker bound against slower progress
+    cdef double overshoot = 1.3  # saves sweeps, as in successive over-relaxation
+    cdef Alone column = alone(relaxation, j)
+    cdef double room = 1 - column.t * column.t, strength = column.strength
+    cdef double middle = 1 + strength * strength + barrier * room
+    cdef double best = 2 * strength / (middle + sqrt(middle * middle - 4 * strength * strength))
+    if not fabs(best - column.t) > least * room:
+        return False
+    cdef double beyond = column.t + overshoot * (best - column.t)
+    cdef double pull = (beyond if 2 * (1 - beyond**2) > 1 - best**2 else best) / column.unit
+    read_row(&relaxation.half, shape, j, spare)
+    subtract_outer(&relaxation.half, shape, spare, pulled_to(relaxation, j, pull),
+                   &relaxation.half, shape)
+    relaxation.pulls[j] = pull
     return True
 
 
-cdef inline void choose_delta(
-    const Half* gram, const Half* inverse, Shape shape, Relaxation* relaxation, double* work
+cdef inline void reprice(
+    Relaxation* relaxation, Shape shape, double adds, double* image
 ) noexcept nogil:
-    """delta_j = 1 / (C_jj * the largest eigenvalue of C as a correlation matrix), or just under."""
-    cdef Py_ssize_t m = shape.size, width = padded(m), i, _
-    cdef double* x = work
-    cdef double* y = work + width
-    cdef double* delta = relaxation.delta
-    cdef double largest = 1, squares
-    for i in range(m):
-        x[i] = (1 + (i * 7919 % 13) / 13.0) * (-1 if i * 7919 % 7 < 3 else 1)
-        x[i] /= sqrt(inverse.diagonal[i])
-    for _ in range(16):
-        squares = largest = 0
-        for i in range(width):
-            y[i] = 0
-        for i in range(m):
-            subtract(-x[i], inverse.matrix + i * shape.stride, y, m)
-        for i in range(m):
-            largest += y[i] * y[i] / inverse.diagonal[i]
-            squares += x[i] * y[i]
-        largest /= squares
-        for i in range(m):
-            x[i] = y[i] / (inverse.diagonal[i] * largest)
-    for _ in range(100):
-        largest *= 1.02
-        for i in range(m):
-            delta[i] = 1 / (inverse.diagonal[i] * largest)
-        if stays_definite(gram, shape, delta, work):
-            break
-        largest *= 1.02
-    for i in range(m):
-        delta[i] *= 0.999  # room for the rounding errors of later updates
-    relaxation.fitted = m
+    """Scale the pulls, and the price by the square, which leaves V as it is."""
+    cdef double* pulls = relaxation.pulls
+    cdef double* b = relaxation.half.vector
+    cdef double slope = 0, bend = 0, paid = relaxation.price * adds, rise
+    cdef Py_ssize_t i, k
+    memset(image, 0, padded(shape.size) * 8)
+    for i in range(shape.size):
+        k = 0
+        while k < shape.size:
+            store(image + k,
+                  load(image + k) + pulls[i] * load(relaxation.half.matrix + i * shape.stride + k))
+            k += LANES
+    for i in range(shape.size):
+        slope += pulls[i] * b[i]
+        bend += pulls[i] * image[i]
+    rise = max((slope - paid) / (bend + paid), -0.5)
+    for i in range(shape.size):
+        b[i] -= rise * image[i]
+        pulls[i] *= 1 + rise
+    relaxation.half.rss += rise * (2 * slope - rise * bend)
+    relaxation.price *= (1 + rise) ** 2
 
 
-cdef inline void relax(
-    const Half* gram, Shape shape, Relaxation* relaxation, Py_ssize_t adds, Py_ssize_t sweeps,
-    double* w, double* work,
+cdef inline void start(
+    Relaxation* relaxation, const Half* inverse, Shape shape, double price
 ) noexcept nogil:
-    """Improve b and tau by coordinate descent, keeping w = c - G b."""
-    cdef Py_ssize_t m = shape.size, width = padded(m), j, _
-    cdef double* b = relaxation.b
-    cdef double* root = work
-    cdef double* steep = work + width
-    cdef double* flat = work + 2 * width
-    cdef double pull, value, share, whole, partial
-    for j in range(m):
-        root[j] = sqrt(relaxation.delta[j])
-        steep[j] = 1 / (gram.diagonal[j] - relaxation.delta[j])
-        flat[j] = 1 / gram.diagonal[j]
-    for _ in range(sweeps):
-        for j in range(m):
-            pull = w[j] + gram.diagonal[j] * b[j]
-            value = max(fabs(pull) - relaxation.root_tau * root[j], 0.0) * steep[j]
-            value = copysign(min(value, fabs(pull) * flat[j]), pull)
-            if value != b[j]:
-                subtract(value - b[j], gram.matrix + j * shape.stride, w, m)
-                b[j] = value
-        # Move tau towards sum(min(1, |b| sqrt(delta / tau))) = adds, by a damped Newton step.
-        whole = partial = 0
-        for j in range(m):
-            share = fabs(b[j]) * root[j] * (1 / relaxation.root_tau)
-            whole += min(share, 1.0)
-            partial += (share + relaxation.delta[j] * steep[j]) * (0 < share < 1)
-        relaxation.root_tau /= 1 + max(min((adds - whole) / (partial + 1), 0.3), -0.3)
+    """With no pulls, from the lower triangle of C."""
+    cdef Shape lower = Shape(shape.size, shape.stride, False)
+    cdef Py_ssize_t j
+    for j in range(shape.size):
+        read_row(inverse, lower, j, relaxation.half.matrix + j * shape.stride)
+        relaxation.half.diagonal[j] = inverse.diagonal[j]
+        relaxation.half.vector[j], relaxation.pulls[j] = inverse.vector[j], 0
+    relaxation.half.rss, relaxation.price, relaxation.drift = inverse.rss, price, 0
 
 
-cdef inline Bound evaluate(
-    const Half* gram, Shape shape, const Relaxation* relaxation, Py_ssize_t adds, const double* w,
-    double* s,
+cdef inline void shrink(
+    const Relaxation* old, Shape before, Py_ssize_t j, bint taken, Relaxation* new, Shape after,
+    double* spare,
 ) noexcept nogil:
-    cdef Py_ssize_t m = shape.size, larger, j
-    cdef const double* b = relaxation.b
-    cdef const double* delta = relaxation.delta
-    cdef Bound bound = Bound(gram.rss, INFINITY, INFINITY)
-    for j in range(m):
-        s[j] = -(delta[j] * b[j] + w[j]) * (delta[j] * b[j] + w[j]) / delta[j]
-    for j in range(m, padded(m)):
-        s[j] = INFINITY
-    for j in range(m):
-        bound.value += (w[j] - gram.vector[j] + delta[j] * b[j]) * b[j]
-        larger = count_below(s, m, s[j])
-        bound.inside = min(bound.inside, -s[j] if larger < adds else INFINITY)
-        bound.outside = min(bound.outside, -s[j] if larger <= adds else INFINITY)
-    bound.value -= adds * bound.inside
-    for j in range(m):
-        s[j] = -s[j]
-        bound.value -= max(s[j] - bound.inside, 0.0)
-    return bound
+    """Include column j, which frees it of its pull, or exclude it. `new` may be `old`."""
+    cdef Update update = pulled_to(old, j, 0) if taken else sweep_out(&old.half, j, 1)
+    eliminate(&old.half, before, j, update, &new.half, after, spare)
+    memmove(new.pulls, old.pulls, before.size * 8)
+    new.pulls[j], new.drift = old.pulls[after.size], old.drift
+
+
+cdef inline double trace(const Half* half, Shape shape) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(shape.size):
+        total += half.diagonal[j]
+    return total

@@ -13,4 +13,5 @@ cdef class Root(Workspace):
     ) except -1 nogil
     cdef double normalise(self, Py_ssize_t j) noexcept nogil
     cdef double remove(self, Py_ssize_t unit, Py_ssize_t j) noexcept nogil
+    cdef int regress_out(self, Py_ssize_t i, Py_ssize_t last, double* row) except -1 nogil
     cdef double rss(self, const Py_ssize_t* members, Py_ssize_t size) except? -1 nogil

@@ -34,7 +34,7 @@ cdef class Root(Workspace):
         for j in range(count + others + 1):
             source = first[j] if j < count else rest[j - count] if j < count + others else self.p
             memcpy(self.column(j), &self.root[0, source], self.rows * 8)
-        return self.spend(self.rows * (count + others) * (count + others))
+        return 0
 
     cdef double normalise(self, Py_ssize_t j) noexcept nogil:
         cdef double* x = self.column(j)
@@ -50,28 +50,38 @@ cdef class Root(Workspace):
         simd.axpy(-overlap, self.column(unit), self.column(j), self.rows)
         return overlap
 
+    cdef int regress_out(self, Py_ssize_t i, Py_ssize_t last, double* row) except -1 nogil:
+        """Take column i from those after it, up to `last`; return whether it was independent.
+
+        `row`, unless NULL, gets that row of the triangular factor.
+        """
+        cdef double norm = self.normalise(i), overlap
+        cdef Py_ssize_t j
+        for j in range(i, last + 1):
+            overlap = self.remove(i, j) if j > i else norm
+            if row:
+                row[j] = overlap
+        self.spend(self.rows * (last - i))
+        return norm > self.dependent
+
     cdef double rss(self, const Py_ssize_t* members, Py_ssize_t size) except? -1 nogil:
         """Infinite if the members are dependent."""
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i
         self.gather(members, size, NULL, 0)
         for i in range(size):
-            if not self.normalise(i) > self.dependent:
+            if not self.regress_out(i, size, NULL):
                 return INFINITY
-            for j in range(i + 1, size + 1):
-                self.remove(i, j)
         return simd.dot(self.column(size), self.column(size), self.rows)
 
     def coefficients(self, const Py_ssize_t[::1] members):
-        cdef Py_ssize_t size = members.shape[0], i, j
+        cdef Py_ssize_t size = members.shape[0], i
         cdef double[:, ::1] upper = np.empty((size + 1, size + 1))
         cdef double[::1] out = np.empty(size)
         if size:
             with nogil:
                 self.gather(&members[0], size, NULL, 0)
                 for i in range(size):
-                    upper[i, i] = self.normalise(i)
-                    for j in range(i + 1, size + 1):
-                        upper[i, j] = self.remove(i, j)
+                    self.regress_out(i, size, &upper[i, 0])
                     out[i] = upper[i, size]
                 simd.backward(&upper[0, 0], size + 1, size, &out[0])
         return out.base

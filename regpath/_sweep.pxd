@@ -16,6 +16,11 @@ cdef struct Shape:
     bint full  # whether the upper triangle is kept too
 
 
+cdef struct Update:
+    # Along a row r of a half: matrix -= weight r r', vector -= step r and rss += change.
+    double weight, step, change
+
+
 cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:
     return (count + 7) & ~7
 
@@ -38,36 +43,51 @@ cdef inline void write_row(Half* half, Shape shape, Py_ssize_t j, const double* 
         half.matrix[i * shape.stride + j] = row[i]
 
 
-cdef inline void eliminate(
-    const Half* old, Shape before, Py_ssize_t j, double sign, Half* new, Shape after, double* spare
-) noexcept nogil:
-    """Remove column j, whose place the last one takes; `new` may be `old`.
+cdef inline Update sweep_out(const Half* half, Py_ssize_t j, double sign) noexcept nogil:
+    """Regress column j out of the others, which moves rss by sign * its gain."""
+    cdef double inverse = 1 / half.diagonal[j], step = half.vector[j] * inverse
+    return Update(inverse, step, sign * step * half.vector[j])
 
-    With a `sign`, j is regressed out of the others, and rss moves by sign * its gain.
-    """
-    cdef Py_ssize_t last = after.size, i, k
-    cdef double* pivot = spare
-    cdef double* moved = spare + padded(before.size)
+
+cdef inline void subtract_outer(
+    const Half* old, Shape before, const double* row, Update update, Half* new, Shape after
+) noexcept nogil:
+    """Update the first `after.size` rows of the matrix, and the vectors; `new` may be `old`."""
     cdef double* target
     cdef const double* source
-    cdef double inverse = 1 / old.diagonal[j] if sign else 0.0, weight
-    cdef double coefficient = old.vector[j] * inverse
-    new.rss = old.rss + sign * coefficient * old.vector[j]
+    cdef double weight
+    cdef Py_ssize_t i, k
+    new.rss = old.rss + update.change
+    for i in range(after.size):
+        source, target = old.matrix + i * before.stride, new.matrix + i * after.stride
+        weight, k = row[i] * update.weight, 0
+        while k < (after.size if after.full else i + 1):
+            store(target + k, load(source + k) - weight * load(row + k))
+            k += LANES
+    k = 0
+    while k < before.size:
+        store(new.vector + k, load(old.vector + k) - update.step * load(row + k))
+        store(new.diagonal + k,
+              load(old.diagonal + k) - update.weight * load(row + k) * load(row + k))
+        k += LANES
+
+
+cdef inline void eliminate(
+    const Half* old, Shape before, Py_ssize_t j, Update update, Half* new, Shape after,
+    double* spare,
+) noexcept nogil:
+    """Update along row j and remove it. The last takes its place; `new` may be `old`."""
+    cdef Py_ssize_t last = after.size, k = 0
+    cdef double* pivot = spare
+    cdef double* moved = spare + padded(before.size)
+    cdef double weight
     read_row(old, before, last, moved)
-    if sign or new != old:
-        read_row(old, before, j if sign else last, pivot)
-        for i in range(last):
-            source, target = old.matrix + i * before.stride, new.matrix + i * after.stride
-            weight, k = pivot[i] * inverse, 0
-            while k < (last if after.full else i + 1):
-                store(target + k, load(source + k) - weight * load(pivot + k))
-                k += LANES
-        weight, k = pivot[last] * inverse, 0
+    if update.weight or new != old:
+        read_row(old, before, j if update.weight else last, pivot)
+        subtract_outer(old, before, pivot, update, new, after)
+        weight = pivot[last] * update.weight
         while k <= last:
             store(moved + k, load(moved + k) - weight * load(pivot + k))
-            store(new.vector + k, load(old.vector + k) - coefficient * load(pivot + k))
-            store(new.diagonal + k,
-                  load(old.diagonal + k) - inverse * load(pivot + k) * load(pivot + k))
             k += LANES
     if j < last:
         moved[j] = new.diagonal[j] = new.diagonal[last]

@@ -38,4 +38,5 @@ cdef class Tree(Workspace):
     cdef Py_ssize_t examine(self, Node* node) except -2 nogil
     cdef int take_in(self, Node* node, Py_ssize_t place, Node* child) except -1 nogil
     cdef int leave_out(self, Node* node, Py_ssize_t place) except -1 nogil
+    cdef double bound_at(self, Node* node, Py_ssize_t size) noexcept nogil
     cdef int consider(self, const Py_ssize_t* members, Py_ssize_t size) except -1 nogil

@@ -40,6 +40,10 @@ cdef class Tree(Workspace):
     cdef int leave_out(self, Node* node, Py_ssize_t place) except -1 nogil:
         raise NotImplementedError
 
+    cdef double bound_at(self, Node* node, Py_ssize_t size) noexcept nogil:
+        """The node's bound on one of its sizes."""
+        return node.bound
+
     cdef int consider(self, const Py_ssize_t* members, Py_ssize_t size) except -1 nogil:
         """Offer a subset at its exact value."""
         raise NotImplementedError
@@ -109,4 +113,4 @@ cdef class Tree(Workspace):
         cdef Py_ssize_t level, size
         for level in range(self.depth):
             for size in range(self.nodes[level].low, self.nodes[level].high + 1):
-                bounds[size] = min(bounds[size], self.nodes[level].bound)
+                bounds[size] = min(bounds[size], self.bound_at(self.nodes + level, size))

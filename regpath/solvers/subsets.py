@@ -27,6 +27,7 @@ TOLERANCE = 4e-10  # of the null deviance; with the trees' slack, within the pro
 DEPENDENT = 1e-10  # share of its norm below which least squares finds nothing new in a column
 VANISHED = 1e-13  # what is left of a column that depends exactly on others
 SURPLUS = 5  # columns beyond the rank, from which it pays to treat the data as wide
+WINDOW = 8  # sizes that share a tree under the diagonal bound, which is sharp for only a few
 TREE_MEMORY = 2**31  # bytes that all the trees together should keep to
 
 
@@ -162,7 +163,8 @@ class LeastSquaresSubsets(Subsets):
             )
         if not self.matrix[-1, :-1].any():
             self.floor = self.matrix[-1, -1] ** 2 - 1e-10 * self.null_value
-        self.diagonal = self.rank == problem.p and suits_diagonal(self.products[:-1, :-1])
+        rows = np.inf if l2 else problem.count
+        self.diagonal = self.rank == problem.p and suits_diagonal(problem.p, rows)
 
     def make_tree(self, incumbents: Incumbents) -> Any:
         tree = LeastSquares(self.root.twin(), incumbents)
@@ -176,7 +178,7 @@ class LeastSquaresSubsets(Subsets):
     def size_ranges(self, low: int, high: int) -> Iterable[tuple[int, int]]:
         if not self.diagonal:
             return super().size_ranges(low, high)
-        return [(size, size) for size in range(low, high + 1)]
+        return [(size, min(size + WINDOW - 1, high)) for size in range(low, high + 1, WINDOW)]
 
     def losses(self, picks: Indices, coefs: Floats) -> Floats:
         residuals = coefs @ self.data[:, picks].T - self.data[:, -1]
@@ -184,7 +186,7 @@ class LeastSquaresSubsets(Subsets):
 
 
 def tree_bytes(p: int, largest: int) -> float:
-    return 16.0 * p * p * min(largest + 2, p / 3 + 2)
+    return 24.0 * p * p * min(largest + 2, p / 3 + 2)
 
 
 def is_crowded(upper: Floats) -> bool:
@@ -206,18 +208,9 @@ def within(basis: Floats, root: Floats) -> Floats:
     return np.vstack([top, last])
 
 
-def suits_diagonal(gram: Floats) -> bool:
-    """Whether the diagonal bound repays a tree for each size.
-
-    Its delta is a share 1 / spread of what each column could bear alone. The rule follows the
-    measured break-even: about 50 columns at a spread of 1.6, 55 at 2.5, and 65 at 5.
-    """
-    if len(gram) < 45:
-        return False
-    inverse = np.linalg.pinv(gram, hermitian=True)
-    scales = np.sqrt(np.abs(inverse.diagonal()))
-    spread = float(np.linalg.eigvalsh(inverse / scales / scales[:, None])[-1])
-    return bool(len(gram) >= 44 + 13 * np.log(spread) + 3 * max(spread - 6, 0))
+def suits_diagonal(p: int, rows: float) -> bool:
+    """Whether the diagonal bound repays its cost, by the measured break-even."""
+    return p >= 45 and rows >= 1.25 * p
 
 
 class LikelihoodSubsets(Subsets):

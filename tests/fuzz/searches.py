@@ -104,11 +104,11 @@ def attempt(case, method, options, notes):
         return None, ""
 
 
-def unaided(rng, stack, notes):
+def unaided(rng, stack, notes, diagonal):
     """Either bound, perhaps with no first incumbents, and trees that keep trading work."""
-    diagonal, alone, hurried = rng.random(3) < 0.5
+    alone, hurried = rng.random(2) < 0.5
     notes.append(f"{diagonal=:d} {alone=:d} {hurried=:d}")
-    stack.enter_context(mock.patch.object(subsets, "suits_diagonal", lambda gram: diagonal))
+    stack.enter_context(mock.patch.object(subsets, "suits_diagonal", lambda *shape: diagonal))
     if alone:
         stack.enter_context(mock.patch.object(exact.Search, "suggest", lambda self, _: None))
     if hurried:
@@ -124,7 +124,7 @@ def best_subsets(rng, notes):
     if "criterion" in options:
         options["criterion"] = pick(rng, *rp.results.criteria.NAMES)
     with ExitStack() as stack:
-        if not unaided(rng, stack, notes) and rng.random() < 0.5:
+        if not unaided(rng, stack, notes, rng.random() < 0.5) and rng.random() < 0.5:
             options["time_limit"] = 0
         path, warning = attempt(case, rp.best_subsets, options, notes)
     if path is None:
@@ -167,21 +167,24 @@ def best_subsets(rng, notes):
 @checker
 def both_bounds(rng, notes):
     """Too many columns to enumerate: the bounds must agree, and no swap may improve on them."""
-    case = draw(rng, ["gaussian"], ("square",))
-    case.X, paths = case.X[:, : rng.integers(14, 21)], []
+    case = draw(rng, ["gaussian"], ("square", "tall"))
+    case.X, paths = case.X[:, : rng.integers(14, 25)], []
     case.options.pop("columns", None)
-    options = {"n_best": pick(rng, 1, 2), "l2": pick(rng, 0, 0, 0.01), "max_size": 9}
-    for _ in range(2):
+    shared = {"l2": pick(rng, 0, 0, 0.01), "max_size": pick(rng, 6, 9, 24)}
+    options = shared | {"n_best": pick(rng, 1, 1, 2)}
+    for diagonal, limit in ((False, None), (True, None), (True, pick(rng, 0, 1e-3, 3e-3))):
         with ExitStack() as stack:
-            unaided(rng, stack, notes)
-            paths.append(fit(case, rp.best_subsets, options, notes)[0])
-    paths.append(fit(case, rp.l0_path, {"l2": options["l2"], "max_size": 9}, [])[0])
-    truth = Truth(case, options["l2"])
-    for path in paths[:2]:
-        for rival in (model for other in paths for model in other if path.proven.all()):
-            if truth.at_most(rival.support) < np.inf:
-                value, error = truth(path.at(size=rival.size).support)
-                assert value - error <= truth.at_most(rival.support), f"size {rival.size}"
+            unaided(rng, stack, notes, diagonal)
+            paths.append(fit(case, rp.best_subsets, options | {"time_limit": limit}, notes)[0])
+    paths.append(fit(case, rp.l0_path, shared, [])[0])
+    truth = Truth(case, shared["l2"])
+    for path in paths[:3]:
+        for rival in (model for other in paths for model in other if model.size in path.sizes):
+            own, least = path.at(size=rival.size), truth.at_most(rival.support)
+            assert own.lower_bound <= least, f"bound of size {rival.size}"
+            if own.proven and least < np.inf:
+                value, error = truth(own.support)
+                assert value - error <= least, f"size {rival.size}"
     return "verified"
 
 

@@ -37,7 +37,7 @@ def assert_exact(X, y, n_best=1, include=(), max_size=None, **options):
 @pytest.fixture(params=[False, True], ids=["shared", "diagonal"])
 def unaided(request, monkeypatch):
     """Each bound, with no first incumbents and rounds so short that trees keep trading work."""
-    monkeypatch.setattr(subsets, "suits_diagonal", lambda gram: request.param)
+    monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape: request.param)
     monkeypatch.setattr(exact.Search, "suggest", lambda self, supports: None)
     monkeypatch.setattr(exact, "ROUND", 2e3)
     monkeypatch.setattr(exact, "SMALLEST_GIFT", 3)
@@ -86,9 +86,19 @@ def test_the_diagonal_bound_agrees_with_the_shared_tree(seed, monkeypatch):
     monkeypatch.setattr(exact.Search, "suggest", lambda self, supports: None)
     deviances = []
     for diagonal in (False, True):
-        monkeypatch.setattr(subsets, "suits_diagonal", lambda gram, answer=diagonal: answer)
+        monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape, answer=diagonal: answer)
         deviances.append(rp.best_subsets(X, y, n_best=1 + seed % 2, l2=seed // 8 * 0.1).deviance)
     assert_allclose(*deviances, rtol=1e-9)
+
+
+@pytest.mark.parametrize("criterion", ["aic", "bic", "ebic"])
+@pytest.mark.parametrize("seed", range(3))
+def test_either_bound_finds_a_criterions_winner_among_many_columns(seed, criterion, unaided):
+    X, y, _ = rp.simulate(150, 24, correlation=0.8, snr=1, seed=seed)
+    winner = rp.best_subsets(X, y, criterion=criterion, include=[5])[0]
+    expected = rp.best_subsets(X, y, include=[5]).select(criterion)
+    assert winner.proven
+    assert_array_equal(winner.support, expected.support)
 
 
 def test_each_instruction_set(instruction_set, unaided, monkeypatch):
