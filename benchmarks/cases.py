@@ -240,6 +240,7 @@ CASES = [
         ]
         for name in variants.CALLS
     ),
+    probe("interrupt", probes.deafness, sim(4000, 3000, "ar0.5"), "<= 1"),
     Probe("import", "milliseconds", probes.import_time, simulated(2, 1), "<= 50"),
 ]
 # fmt: on

@@ -2,8 +2,10 @@
 
 import importlib
 import os
+import signal
 import subprocess
 import sys
+import time
 import tracemalloc
 import warnings
 from functools import partial
@@ -150,3 +152,29 @@ def import_time(X, y):
     command = [sys.executable, "-c", code]
     runs = [float(subprocess.check_output(command, env=environment)) for _ in range(6)]
     return 1e3 * min(runs), "after NumPy, scipy.linalg and scipy.sparse"
+
+
+def deafness(X, y):
+    """The longest wait for a signal's handler, in calls that factorise large matrices."""
+    rp, p = _regpath(), X.shape[1]
+    wide, scaled = X[: p // 2], X[:, : p // 2] * np.geomspace(1, 100, p // 2)
+    calls = {
+        "best_subsets": partial(rp.best_subsets, wide, y[: p // 2], max_size=2, n_jobs=1),
+        "ridge_path": partial(rp.ridge_path, X, y, penalty_factor=np.arange(p) % 2, n_jobs=1),
+        "regress": partial(rp.regress, X, y, n_jobs=1),
+        "RidgeSmoother": partial(rp.RidgeSmoother, scaled, 1, standardize=False),
+    }
+    waits = {name: _longest_wait(call) for name, call in calls.items()}
+    return max(waits.values()), "; ".join(f"{name} {show_time(t)}" for name, t in waits.items())
+
+
+def _longest_wait(call):
+    heard = [time.perf_counter()]
+    before = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        call()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    return float(np.diff([*heard, time.perf_counter()]).max())

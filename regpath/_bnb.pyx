@@ -24,11 +24,11 @@ from regpath._perspective cimport (
     alone,
     cost_to_exclude,
     cost_to_include,
+    decide,
     improve,
     reprice,
-    shrink,
-    start,
-    trace,
+    set_up,
+    variance_sum,
 )
 from regpath._simd cimport simd
 from regpath._sweep cimport Half, Shape, Update, count_below, eliminate, padded, sweep_out
@@ -241,7 +241,7 @@ cdef class LeastSquares(Tree):
             new.relaxation.price = 0
         if new.relaxation.price:
             before.full = True
-            shrink(&old.relaxation, before, j, taken, &new.relaxation, shape_of(child, True),
+            decide(&old.relaxation, before, j, taken, &new.relaxation, shape_of(child, True),
                    self.spare)
         # Near an exact fit, a slack that is relative to an earlier RSS would prune nothing.
         new.stale = (
@@ -373,7 +373,7 @@ cdef class LeastSquares(Tree):
             for j in range(m):
                 if count_below(self.scores, m, self.scores[j]) <= m - middle_adds(node):
                     price = max(price, self.scores[j])
-            start(relaxation, &state.inverse, shape, price)
+            set_up(relaxation, &state.inverse, shape, price)
         gap = self.shortfall(node)
         for sweep in range(FIRST_SWEEPS if first else SWEEPS):
             settled = sweep >= 2 or not first  # a first guess at the price can be far too low
@@ -388,7 +388,7 @@ cdef class LeastSquares(Tree):
                         break
             if relaxation.half.rss <= goal:
                 reprice(relaxation, shape, middle_adds(node), self.spare)
-            relaxation.drift += moves * trace(&relaxation.half, shape)
+            relaxation.drift += moves * variance_sum(&relaxation.half, shape)
             self.effort += moves * m * m + 100 * m
             gap = self.shortfall(node)
             if not first and PATIENCE * (before - gap) < gap:

@@ -1,10 +1,8 @@
 from typing import Protocol
 
-from regpath._columns import Columns
 from regpath._loss import Loss
-from regpath._objective import ColumnObjective, Objective
+from regpath._objective import Objective
 from regpath._types import Floats, Indices
-from regpath.data.paged import Pager
 
 class _Source(Protocol):
     def evaluate(self, b: Floats, /) -> tuple[float, Floats, float]: ...
@@ -24,12 +22,4 @@ class CallbackObjective(Objective):
         magnitude: float,
     ) -> None: ...
 
-class PagedColumns(Columns):
-    @property
-    def pager(self) -> Pager: ...
-    def __init__(self, pager: Pager) -> None: ...
-
-class PagedObjective(ColumnObjective): ...
-
 def row_terms(loss: Loss, eta: Floats, reach: float) -> tuple[float, Floats, Floats]: ...
-def value_and_gradient(loss: Loss, eta: Floats) -> tuple[float, Floats]: ...

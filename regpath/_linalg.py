@@ -1,21 +1,33 @@
-"""Linear algebra that SciPy would do while holding the GIL, and so deaf to Ctrl-C."""
+"""Dense linear algebra that Ctrl-C need not wait for."""
 
 from __future__ import annotations
 
-import numpy as np
-from scipy.linalg import lapack
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from regpath._runtime import interruptible
 from regpath._types import Floats
 
-BRIEF = 1500  # rows of a triangle that LAPACK inverts in a tenth of a second
+
+def factorise(function: Callable[..., Any], matrix: Floats, *args: Any, **options: Any) -> Any:
+    """Call a function that takes about as long as a decomposition of its first argument."""
+    return interruptible(10.0 * matrix.size * min(matrix.shape), function, matrix, *args, **options)
 
 
-def inverse_of_lower(lower: Floats) -> Floats:
-    """The inverse of a lower triangle, by halves."""
-    if len(lower) <= BRIEF:
-        return lapack.dtrtri(lower, lower=True)[0]
-    half, out = len(lower) // 2, np.zeros(lower.shape)
-    first = out[:half, :half] = inverse_of_lower(lower[:half, :half])
-    second = out[half:, half:] = inverse_of_lower(lower[half:, half:])
-    out[half:, :half] = -second @ (lower[half:, :half] @ first)
-    return out
+def product(left: Floats, right: Floats) -> Floats:
+    return interruptible(2.0 * len(left) * right.size, np.matmul, left, right)
+
+
+def orthonormal_basis(columns: Floats, least: float) -> Floats:
+    """Of their span, less the directions that are weaker than `least` times the strongest."""
+    if not columns.size:
+        return columns
+    left, singular, _ = factorise(np.linalg.svd, columns, full_matrices=False)
+    return left[:, singular > least * singular[0]]
+
+
+def reciprocal(values: Floats) -> Floats:
+    """1 / x for values that are not negative, with 0 for 0."""
+    return (values > 0) / (values + (values == 0))

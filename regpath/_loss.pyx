@@ -52,6 +52,11 @@ cdef class Loss(Workspace):
         self.pointwise(&eta[0], 0, self.n, &out[0, 0], &out[1, 0], &out[2, 0])
         return out.base
 
+    def gradient(self, const double[::1] eta):
+        cdef double[::1] out = np.empty(eta.shape[0])
+        self.evaluate(&eta[0], 0, self.n, &out[0])
+        return out.base
+
     def totals(self, const double[:, ::1] etas):
         """The loss at each row of `etas`."""
         cdef double[::1] out = np.empty(etas.shape[0]), gradient = np.empty(etas.shape[1])

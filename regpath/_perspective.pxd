@@ -118,7 +118,7 @@ cdef inline void reprice(
     relaxation.price *= (1 + rise) ** 2
 
 
-cdef inline void start(
+cdef inline void set_up(
     Relaxation* relaxation, const Half* inverse, Shape shape, double price
 ) noexcept nogil:
     """With no pulls, from the lower triangle of C."""
@@ -131,7 +131,7 @@ cdef inline void start(
     relaxation.half.rss, relaxation.price, relaxation.drift = inverse.rss, price, 0
 
 
-cdef inline void shrink(
+cdef inline void decide(
     const Relaxation* old, Shape before, Py_ssize_t j, bint taken, Relaxation* new, Shape after,
     double* spare,
 ) noexcept nogil:
@@ -142,7 +142,7 @@ cdef inline void shrink(
     new.pulls[j], new.drift = old.pulls[after.size], old.drift
 
 
-cdef inline double trace(const Half* half, Shape shape) noexcept nogil:
+cdef inline double variance_sum(const Half* half, Shape shape) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t j
     for j in range(shape.size):

@@ -9,10 +9,10 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
 from regpath import _team
+from regpath._blas_limit import BlasLimit
 from regpath._options import whole_number
 
 T = TypeVar("T")
@@ -34,35 +34,6 @@ class Cancelled(BaseException):
     """Unwinds a worker thread once its call has failed or been interrupted."""
 
 
-class BlasLimit:
-    """BLAS thread limits are process-wide, so the first call sets them and the last restores."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.users: set[Run] = set()
-        self.limit: Any = None
-
-    def acquire(self, run: Run, threads: int) -> None:
-        with self.lock:
-            self.users.add(run)
-            if self.limit is None:
-                self.limit = blas_libraries().limit(limits=threads)
-
-    def release(self, run: Run | None) -> None:
-        with self.lock:
-            self.users -= {run}
-            if self.limit is not None and not self.users:
-                self.limit.restore_original_limits()
-                self.limit = None
-
-
-@cache
-def blas_libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
 class Local(threading.local):
     run: Run | None = None
     nested = False  # inside another call's work, which owns the bar and the warning
@@ -78,8 +49,7 @@ def forget_calls() -> None:
     """A forked child has none of the threads of its parent's calls."""
     vars(_local).clear()
     _team.dismiss()
-    _blas.lock, _blas.users = threading.Lock(), set()
-    _blas.release(None)
+    _blas.reset()
 
 
 if sys.platform != "win32":
@@ -256,17 +226,3 @@ def warn(message: str) -> None:
     assert _local.run is not None
     if len(_local.run.notes) < 3:
         _local.run.notes.append(message)
-
-
-def spare_memory() -> float:
-    import psutil
-
-    return psutil.virtual_memory().available
-
-
-def require_memory(size: float, what: str) -> None:
-    """Refuse an allocation of `size` bytes that this machine cannot hold."""
-    if size >= 2**28 and size > (available := spare_memory()):
-        raise MemoryError(
-            f"{what} needs {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is available."
-        )

@@ -5,7 +5,8 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from regpath._runtime import checkpoint, require_memory
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint
 
 cdef enum:
     LINE = 64  # bytes in a cache line; a vector load that straddles two costs double

@@ -3,6 +3,8 @@
 They name families and their parameters as `tests.oracle` does.
 """
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,6 +13,7 @@ import regpath as rp
 from regpath import _simd
 from regpath.data import dense, rounded
 from regpath.solvers import screening
+from regpath.solvers.exact import Search
 from tests import oracle
 
 FAMILIES = (
@@ -108,3 +111,9 @@ def instruction_set(request, monkeypatch):
     _simd.use(request.param)
     yield request.param
     _simd.use(_simd.WIDEST)
+
+
+def from_runners_up(path, suggest=Search.suggest):
+    """Start a search from a path's last model of each size, where a bound errs most easily."""
+    supports = {fit.size: fit.support for fit in path}.values()
+    return mock.patch.object(Search, "suggest", lambda search, _: suggest(search, supports))

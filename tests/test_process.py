@@ -20,7 +20,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import regpath as rp
 from regpath import _runtime, _team
-from regpath._linalg import inverse_of_lower
 from tests.conftest import Huber, assert_same_path, sample
 
 HANG = 60  # seconds
@@ -145,14 +144,14 @@ def test_linear_algebra_in_its_own_thread_gives_the_same_answers(monkeypatch):
 
     def answers():
         df = rp.enet_path(X, y, n_lambdas=5).df
-        return rp.vif(X), df.tolist(), rp.regress(X, y).std_errors.tolist()
+        wide = rp.best_subsets(*sample(n=8, p=20), max_size=2).deviance
+        hat = rp.RidgeSmoother(X * np.arange(X.shape[1]), 1, standardize=False).hat_matrix
+        errors = rp.regress(X, y).std_errors
+        return rp.vif(X), *(array.tolist() for array in (df, wide, hat, errors))
 
     expected = answers()
     monkeypatch.setattr(_runtime, "LONG_CALL", 0)
     assert answers() == expected
-    monkeypatch.setattr("regpath._linalg.BRIEF", 3)
-    lower = np.linalg.cholesky(X.T @ X)
-    assert_allclose(inverse_of_lower(lower) @ lower, np.eye(len(lower)), atol=1e-12)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._cached import cached_property
-from regpath._runtime import require_memory
+from regpath._memory import require_memory
 from regpath._types import Floats, Indices
 from regpath._vectors import numbers
 from regpath.data.dense import Dense, local
-from regpath.data.design import Design, Scaling
+from regpath.data.design import Design, Scaling, unsquarable
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
 
@@ -136,7 +136,7 @@ class Chunked(Design):
         if found is None:  # look again, for the error that data in memory would raise
             numbers(y, "y")
             self.column_moments(weights)
-            raise ValueError("y is too large or too small to square; rescale it.")
+            raise unsquarable("y")
         return found
 
     def correlate(self, vectors: Floats, scaling: Scaling) -> Floats:

@@ -9,17 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regpath._runtime import (
-    checkpoint,
-    interruptible,
-    parallel,
-    recruit,
-    require_memory,
-    thread_count,
-)
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint, interruptible, parallel, recruit, thread_count
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
-from regpath.data.design import NEAR, Design, Scaling, Surveyor, spans
+from regpath.data.design import NEAR, Design, Scaling, Surveyor, spans, unsquarable
 from regpath.data.moments import Moments
 from regpath.data.rounded import Rounded
 from regpath.data.schema import Schema
@@ -158,7 +152,7 @@ class Dense(Design):
             sums += other
         gap, covariance, faulty = interruptible(least, scan.center_products, sums)
         if faulty == self.p:
-            raise ValueError("y is too large or too small to square; rescale it.")
+            raise unsquarable("y")
         if faulty >= 0:
             self.blame(faulty)
         return Moments(len(counted), float(sums[-1, -1]), origin, gap, covariance)

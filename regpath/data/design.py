@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from regpath._columns import Columns, DenseColumns
+from regpath._linalg import reciprocal
 from regpath._runtime import parallel
 from regpath._types import Floats, Indices
 from regpath.data.moments import Moments
@@ -33,7 +34,7 @@ class Scaling(NamedTuple):
         norm = deviation if centred else np.hypot(deviation, mean)
         return cls(
             mean if centred else np.zeros(len(mean)),
-            (norm > 0) / (norm + (norm == 0)),
+            reciprocal(norm),
             deviation + (deviation == 0) if standardize else np.ones(len(mean)),
         )
 
@@ -144,7 +145,7 @@ class Design(ABC):
     def surveyor(self, weights: Floats, scaling: Scaling) -> Surveyor:
         """The cheapest way to vectors @ Z over the total weight, with a bound on the error."""
         total = weights.sum()
-        inverse = total * (weights > 0) / (weights + (weights == 0))
+        inverse = total * reciprocal(weights)
         error = self.n * np.finfo(float).eps * (1 + scaling.distances)
 
         def survey(vectors: Floats) -> Survey:
@@ -166,9 +167,7 @@ class Design(ABC):
         values = self.take(np.array([column])).dense()[:, 0]
         name = self.schema.name(self.positions[column])
         if np.isfinite(values).all():
-            raise ValueError(
-                f"X is too large or too small to square in column {name!r}; rescale it."
-            )
+            raise unsquarable("X", f" in column {name!r}")
         row = int(np.argmin(np.isfinite(values)))
         raise bad_entry(name, self.first_row + row, values[row])
 
@@ -182,6 +181,10 @@ def bad_entry(name: str, row: int, value: Any) -> BadEntry:
         f"X is missing, NaN, infinite or not a number in column {name!r}, row {row} ({value}). "
         "Drop or fill in such rows first."
     )
+
+
+def unsquarable(name: str, place: str = "") -> ValueError:
+    return ValueError(f"{name} is too large or too small to square{place}; rescale it.")
 
 
 def spans(total: int, length: int) -> list[slice]:

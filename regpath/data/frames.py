@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from regpath._runtime import require_memory
+from regpath._memory import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import bad_entry
 from regpath.data.schema import Schema, Source
@@ -20,8 +20,6 @@ FEW_ROWS = 20  # up to here, a text column may have a level for every row
 
 def as_frame(X: Any) -> Any:
     """X in narwhals' wrapper, or None if it is no frame."""
-    if nw.dependencies.is_polars_lazyframe(X):  # which warns if asked for its columns
-        X = X.collect()
     try:
         frame = nw.from_native(X, pass_through=True, allow_series=True)
     except nw.exceptions.DuplicateError:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regpath._linalg import factorise
 from regpath._options import number, whole_number
-from regpath._runtime import interruptible, running
+from regpath._runtime import running
 from regpath._types import Data, Floats, Selection
 from regpath._vectors import check_rows, numbers, read_weights
 from regpath.data.moments import Moments
@@ -119,6 +120,6 @@ def check_covariance(S: Floats) -> None:
     if np.abs(correlations - correlations.T).max() > 1e-8:
         raise ValueError("S is not symmetric.")
     try:
-        interruptible(len(S) ** 3, np.linalg.cholesky, correlations + 1e-8 * np.eye(len(S)))
+        factorise(np.linalg.cholesky, correlations + 1e-8 * np.eye(len(S)))
     except np.linalg.LinAlgError:
         raise ValueError("S is not positive semidefinite, so it is no covariance.") from None

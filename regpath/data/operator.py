@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regpath._callback import CallbackObjective, row_terms
-from regpath._runtime import require_memory
+from regpath._memory import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.dense import Dense
 from regpath.data.design import Design, Scaling

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from regpath._columns import DenseColumns
-from regpath._runtime import spare_memory
+from regpath._memory import spare_memory
 from regpath._types import Floats, Indices
 from regpath.data.design import Design, Scaling
 

@@ -35,6 +35,7 @@ class Problem(ABC):
 
     classes: NDArray[Any] | None = None
     width = 1
+    needs_df = True  # not so a fold's fit, which is only scored
     count: int  # rows of positive weight
     weight: float
     level: float
@@ -67,6 +68,10 @@ class Problem(ABC):
     def lead(self) -> int:
         """The slots that come before the columns'."""
         return int(self.intercept and not self.gaussian)
+
+    def parameters(self, columns: Any) -> Any:
+        """The free coefficients of a model with that many independent columns."""
+        return (columns + float(self.intercept)) * max(self.width - 1, 1)
 
     @property
     def rank_bound(self) -> int:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regpath._cached import cached_property
-from regpath._callback import PagedColumns, PagedObjective
+from regpath._memory import require_memory
 from regpath._objective import ColumnObjective
-from regpath._runtime import require_memory
+from regpath._paged import PagedColumns, PagedObjective
 from regpath._types import Floats, Indices
-from regpath.data.design import Design, Surveyor, spans
+from regpath.data.design import Design, Surveyor, spans, unsquarable
 from regpath.data.paged import Pager, most_held, page_width
 from regpath.data.problem import GramProblem, Problem, Settings
 from regpath.families import Family
@@ -49,6 +49,12 @@ class DesignProblem(Problem):
             design, self.family, self.y, self.classes, weights, self.offset, self.settings
         )
 
+    def scaled_like(self, other: Problem) -> Self:
+        """This problem with the very scaling that its Gram matrix has, to the last digit."""
+        twin = self.like()
+        twin.scaling = other.scaling
+        return twin
+
     @property
     def work(self) -> float:
         return self.design.size
@@ -73,7 +79,7 @@ class DesignProblem(Problem):
         y = self.y - self.offset[0] - self.level
         largest = np.abs(y[self.weights > 0]).max()
         if largest and not 1e-145 < largest < 1e145:
-            raise ValueError("y is too large or too small to square; rescale it.")
+            raise unsquarable("y")
         return y, np.zeros_like(self.offset)
 
     @cached_property

@@ -8,10 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from regpath._cached import cached_property
-from regpath._runtime import checkpoint, interruptible, require_memory
+from regpath._linalg import product
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint, interruptible
 from regpath._sparse import SparseColumns, sparse_moments, sparse_products
 from regpath._types import Floats, Indices
-from regpath.data.design import Design, Scaling, spans
+from regpath.data.design import Design, Scaling, spans, unsquarable
 from regpath.data.moments import Moments
 from regpath.data.schema import Schema
 
@@ -60,7 +62,7 @@ def inner_products(matrix: Any) -> Floats:
     for rows in spans(n, max(BLOCK // p, 256)):
         checkpoint()
         block = matrix[rows].toarray()
-        products += interruptible(block.size * p, np.matmul, block.T, block)
+        products += product(block.T, block)
     return products
 
 
@@ -117,7 +119,7 @@ class Sparse(Design):
         checked = squarable(mean, variance)
         self.check(checked[:-1])
         if not np.isfinite(checked[-1]):
-            raise ValueError("y is too large or too small to square; rescale it.")
+            raise unsquarable("y")
         varying = variance > 0
         shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
         shares = weights / weights.sum()

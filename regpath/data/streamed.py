@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from regpath._cached import cached_property
 from regpath._callback import CallbackObjective, row_terms
 from regpath._loss import Loss
+from regpath._memory import require_memory
 from regpath._objective import ColumnObjective, Objective
-from regpath._runtime import checkpoint, parallel, require_memory
+from regpath._runtime import checkpoint, parallel
 from regpath._types import Floats, Indices
 from regpath.data.dense import Dense, local
 from regpath.data.design import NEAR, Scaling, spans

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regpath._linalg import inverse_of_lower
-from regpath._runtime import interruptible, require_memory, running
+from regpath._lapack import inverse_of_lower
+from regpath._linalg import factorise, product
+from regpath._memory import require_memory
+from regpath._runtime import running
 from regpath._types import Data, Floats
 from regpath._vectors import read_weights
 from regpath.data.design import BadEntry, Design, spans
@@ -46,7 +48,7 @@ def vif(
     schema, matrix = correlations(X, weights, drop_first=True)
     with running("vif", matrix.size, threaded_blas=True):
         require_memory(40.0 * matrix.size, "The inverse of the correlations")
-        inverse, dependent = interruptible(10.0 * len(matrix) ** 3, invert, np.nan_to_num(matrix))
+        inverse, dependent = factorise(invert, np.nan_to_num(matrix))
     factors = {}
     for name, members in make_terms(schema, terms, np.arange(schema.width)).items():
         if dependent[members].any():
@@ -166,10 +168,10 @@ def pairwise(design: Design) -> Floats:
     counts, means, squares, products = sums = np.zeros((4, design.p, design.p))
     for X in row_blocks(design):
         seen, X = (~np.isnan(X)).astype(float), np.nan_to_num((X - origin) / reach)
-        counts += seen.T @ seen
-        means += X.T @ seen  # of the row's column, where the other is present too
-        squares += (X * X).T @ seen
-        products += X.T @ X
+        counts += product(seen.T, seen)
+        means += product(X.T, seen)  # of the row's column, where the other is present too
+        squares += product((X * X).T, seen)
+        products += product(X.T, X)
     with np.errstate(divide="ignore", invalid="ignore"):
         sums[1:] /= counts
         variances = squares - means**2

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
+from regpath._lapack import jacobi_svd
+from regpath._linalg import factorise, product
+from regpath._memory import require_memory
 from regpath._options import flag, number
-from regpath._runtime import interruptible, require_memory
 from regpath._types import Data, Floats
 from regpath._vectors import numbers
 from regpath.data.design import Scaling
@@ -31,15 +32,14 @@ class Error(NamedTuple):
 
 def decompose(columns: Floats, norms: Floats) -> tuple[Floats, Floats, Floats]:
     """The SVD of columns * norms, cut to the rank of the columns, which have norm 1 or 0."""
-    work = 20.0 * columns.size * min(columns.shape)
-    left, singular, right = interruptible(work, np.linalg.svd, columns, full_matrices=False)
+    left, singular, right = factorise(np.linalg.svd, columns, full_matrices=False)
     kept = singular > max(columns.shape) * np.finfo(float).eps * singular[0]
     left, singular, right = left[:, kept], singular[kept], right[kept]
     if not kept.any() or np.allclose(norms, 1, rtol=1e-14, atol=0):
         return left, singular, right
     # Jacobi's method keeps the small singular values accurate however unequal the norms are.
-    singular, right, turn, scale, _, _ = lapack.dgejsv((right * norms).T * singular, joba=2, jobp=1)
-    return left @ turn, singular * (scale[0] / scale[1]), right.T
+    right, singular, turn = factorise(jacobi_svd, (right * norms).T * singular)
+    return product(left, turn), singular, right.T
 
 
 class RidgeSmoother:
@@ -76,7 +76,7 @@ class RidgeSmoother:
     def hat_matrix(self) -> Floats:
         """H, such that the fitted values are H @ y."""
         require_memory(8.0 * self._n**2, "The hat matrix")
-        return (self._left * self._kept) @ self._left.T + self.intercept / self._n
+        return product(self._left * self._kept, self._left.T) + self.intercept / self._n
 
     @property
     def leverage(self) -> Floats:
@@ -105,7 +105,7 @@ class RidgeSmoother:
         """The covariance of the estimate, for noise of variance `sigma2`."""
         require_memory(8.0 * len(self._scales) ** 2, "The covariance matrix")
         root = self._noise_map(sigma2)
-        return root.T @ root
+        return product(root.T, root)
 
     def error(self, Z: Data, beta: ArrayLike, sigma2: float) -> Error:
         """The expected squared error of predicting a new response at each row of Z."""

@@ -20,10 +20,15 @@ __all__ = [
     "Survival",
     "Tweedie",
     "as_family",
+    "is_built_in",
 ]
 
 NAMED = {kind.name: kind for kind in (Gaussian, Binomial, Poisson, Multinomial, Cox, Gamma)}
 BUILT_IN = NAMED | {kind.name: kind for kind in (Tweedie, NegativeBinomial)}
+
+
+def is_built_in(family: Family) -> bool:
+    return type(family) in BUILT_IN.values()
 
 
 def as_family(family: str | Family) -> Family:

@@ -163,3 +163,9 @@ def counted(eta: Floats, weights: Floats) -> Floats:
 
 def root_mean_square(values: Floats, weights: Floats) -> float:
     return float(np.sqrt(weights @ values**2 / weights.sum()))
+
+
+def log_gamma(values: Floats) -> Floats:
+    from scipy.special import gammaln
+
+    return gammaln(values)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from regpath import _loss
 from regpath._types import Floats, Indices
 from regpath._vectors import labels, reject
-from regpath.families.base import Classes, Compiled
+from regpath.families.base import Classes, Compiled, log_gamma
 from regpath.families.influence import Directions, Influence, joined, of_blocks
 
 
@@ -57,10 +57,8 @@ class Binomial(Compiled):
         inside = (y > 0) & (y < 1)
         if not inside.any():
             return 0.0
-        from scipy.special import gammaln
-
         trials, successes = weights[inside], (weights * y)[inside]
-        ways = gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)
+        ways = log_gamma(trials + 1) - log_gamma(successes + 1) - log_gamma(trials - successes + 1)
         return -float(ways.sum())
 
     def strata(self, y: Floats) -> NDArray[Any]:

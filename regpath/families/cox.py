@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from regpath._callback import value_and_gradient
 from regpath._cox import PartialLikelihood
+from regpath._linalg import reciprocal
 from regpath._options import one_of
 from regpath._types import Floats, Indices
 from regpath._vectors import as_array, check_rows, labels, numbers, reject
@@ -171,7 +171,7 @@ class Cox(Compiled):
 
     def residuals(self, y: Survival, weights: Floats, eta: Floats) -> Floats:
         """The martingale residuals."""
-        return -value_and_gradient(self.kernel(y, weights), eta)[1] / (weights + (weights == 0))
+        return -self.kernel(y, weights).gradient(eta) * reciprocal(weights)
 
     def influence(
         self, y: Survival, weights: Floats, eta: Floats, directions: Directions

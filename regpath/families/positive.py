@@ -10,7 +10,7 @@ from regpath import _loss
 from regpath._options import number
 from regpath._types import Floats
 from regpath._vectors import reject
-from regpath.families.base import Classes, Compiled, root_mean_square
+from regpath.families.base import Classes, Compiled, log_gamma, root_mean_square
 
 LARGEST_LOG = 700  # of a mean that float64 can hold
 
@@ -114,9 +114,3 @@ class NegativeBinomial(LogLink):
     def log_likelihood_constant(self, y: Floats, weights: Floats) -> float:
         ways = log_gamma(y + self.theta) - log_gamma(y + 1) - math.lgamma(self.theta)
         return -float(weights @ ways)
-
-
-def log_gamma(values: Floats) -> Floats:
-    from scipy.special import gammaln
-
-    return gammaln(values)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from regpath._memory import require_memory
 from regpath._options import non_negative_values, number, whole_number
-from regpath._runtime import require_memory
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
 from regpath.solvers.penalty import ElasticNet

@@ -152,7 +152,7 @@ class Ista:
     def wrap(self, models: Models, lambdas: Floats) -> Path:
         problem = self.problem
         context = make_context(problem, "ista_path", "lambdas", self.start.null_value)
-        facts: dict[str, Any] = {"df": models.sizes + float(problem.intercept)}
+        facts: dict[str, Any] = {"df": problem.parameters(models.sizes)}
         unshrunk = None
         if not self.implicit:
             facts = degrees_of_freedom(problem, context, models, self.penalty, lambdas)

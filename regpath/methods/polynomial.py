@@ -21,7 +21,9 @@ from regpath.methods.wrapping import convergence, make_context, make_path
 from regpath.results.basis import Basis
 from regpath.results.path import Path
 from regpath.solvers import unpenalised
+from regpath.solvers.models import Models
 from regpath.solvers.recovery import fit_or_recover
+from regpath.solvers.triangular import row_blocks
 
 
 def polynomial_path(
@@ -86,11 +88,11 @@ def solve(given: RowProblem, max_degree: int) -> Path:
     facts: dict[str, Any] = {
         "degrees": degrees,
         "sizes": degrees,
-        "df": degrees + float(problem.intercept),
+        "df": problem.parameters(degrees),
         "converged": convergence(problem, models, unpenalised.TOL, nested),
     }
     if problem.gaussian:
-        facts["press"] = press(problem, terms, problem.linear(*models[:3]))
+        facts["press"] = press(problem, models)
     context = make_context(problem, "polynomial_path", "degrees", supports.null_value)
     return in_powers(make_path(problem, context, models, **facts), basis, constant)
 
@@ -111,8 +113,13 @@ def in_powers(orthogonal: Path, basis: Basis, constant: int) -> Path:
     return Path(context, orthogonal.used, powers[:, 1 : top + 1, None], levels, facts)
 
 
-def press(problem: RowProblem, terms: Floats, fitted: Floats) -> Floats:
-    squares = np.vstack([np.full(len(terms), float(problem.intercept)), terms.T**2])
-    leverages = np.cumsum(squares, axis=0) * problem.weights / problem.weight
-    errors = problem.weights * (problem.target[0] - fitted) ** 2
-    return np.array([of_single_rows(*rows).press for rows in zip(errors, leverages, strict=True)])
+def press(problem: RowProblem, models: Models) -> Floats:
+    """On orthonormal terms, each degree adds its term's square to a row's leverage."""
+    total = np.zeros(len(models.coefs))
+    for part, terms in row_blocks(problem, models.picks):
+        weights = problem.weights[part]
+        squares = np.vstack([np.full(len(terms), float(problem.intercept)), terms.T**2])
+        leverages = np.cumsum(squares, axis=0) * weights / problem.weight
+        errors = weights * (problem.target[0][part] - models.coefs[:, :, 0] @ terms.T) ** 2
+        total += [of_single_rows(*rows).press for rows in zip(errors, leverages, strict=True)]
+    return total

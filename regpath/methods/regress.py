@@ -113,7 +113,7 @@ def on_basis(problem: RowProblem, basis: Basis, degree: int) -> Path:
 def solve(problem: Problem) -> Path:
     estimate = least_squares(problem) if problem.gaussian else maximum_likelihood(problem)
     models, kept = estimate.models, estimate.models.picks
-    df = (len(kept) + problem.intercept) * max(problem.width - 1, 1)
+    df = int(problem.parameters(len(kept)))
     dispersion = 1.0
     if problem.family.free_dispersion:
         dispersion = pearson_dispersion(problem, models, len(kept))

@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regpath._memory import require_memory
 from regpath._options import number, one_of, whole_number
-from regpath._runtime import require_memory, running, warn
+from regpath._runtime import running, warn
 from regpath._types import Data, Selection
 from regpath.data.building import make_problem, require_one_predictor
 from regpath.data.problem import Problem

@@ -85,7 +85,7 @@ def subset_path(
         ridge = l2 * models.coefs[:, :, 0] ** 2 @ penalty.ridge(models.picks)
         facts["objective"] = problem.weight * (2 * models.values + ridge)
     else:
-        facts["df"] = sizes + float(problem.intercept)
+        facts["df"] = problem.parameters(sizes)
     unshrunk = None if l2 else members[:, :, None]
     facts["converged"] = convergence(problem, models, unpenalised.TOL, unshrunk)
     return make_path(problem, context, models, **facts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regpath._linalg import reciprocal
 from regpath._types import Floats
 from regpath._vectors import numbers
 from regpath.data.problem import Problem
@@ -26,5 +27,4 @@ def starting_coefs(problem: Problem, warm_start: WarmStart, lam: float) -> Float
             f"warm_start has coefficients of shape {coefs.shape}, and this fit needs "
             f"{shape[: 1 + (problem.width > 1)]}."
         )
-    factor = problem.scaling.factor[:, None]
-    return coefs.reshape(shape)[problem.positions] * (factor > 0) / (factor + (factor == 0))
+    return coefs.reshape(shape)[problem.positions] * reciprocal(problem.scaling.factor)[:, None]

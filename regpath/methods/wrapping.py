@@ -89,9 +89,8 @@ def degrees_of_freedom(
         distinct = np.diff(marks[order], prepend=-np.inf) > 1e-13 * marks.max()
         if not distinct.all():
             free = np.logical_or.reduceat(free[:, order], distinct.nonzero()[0], axis=1)
-    most = max(problem.width - 1, 1)
-    count = np.minimum(free.sum(axis=(1, 2)), most * (problem.count - problem.centred))
-    return {"df": count + float(problem.intercept * most)}
+    most = problem.parameters(problem.count - problem.centred)
+    return {"df": np.minimum(free.sum(axis=(1, 2)) + problem.parameters(0), most)}
 
 
 def convergence(problem: Problem, models: Models, tol: float, unpenalised: Mask | None) -> Mask:

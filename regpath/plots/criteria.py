@@ -9,6 +9,7 @@ import numpy as np
 
 from regpath.plots import canvas
 from regpath.plots.abscissa import Abscissa
+from regpath.results.criteria import sign
 from regpath.results.summaries import heading
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def plot_criterion(
     values = path.deviance
     if name != "deviance":
         values = path.criterion(name, sigma2=sigma2, gamma=gamma)
-    x, losses = abscissa.values, -values if name == "adj_r2" else values
+    x, losses = abscissa.values, sign(name) * values
     line = abscissa.curve(losses)
     ax = canvas.axes(ax)
     abscissa.label(ax)

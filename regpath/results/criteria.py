@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from regpath._options import number, one_of
 from regpath._types import Floats
-from regpath.families import BUILT_IN
+from regpath.families import is_built_in
 from regpath.results.context import Context
 
 NAMES = ("aic", "aicc", "bic", "ebic", "cp", "mse", "adj_r2", "gcv")
@@ -23,7 +23,7 @@ class Criterion:
     ) -> None:
         self.name, self.context = one_of(name, "criterion", NAMES), context
         self.gamma = number(gamma, "gamma")
-        self.sign = -1 if name == "adj_r2" else 1  # times this, lower is better
+        self.sign = sign(name)
         self.largest_size = math.inf
         n = context.observations
         if sigma2 is not None:
@@ -90,6 +90,11 @@ class Criterion:
         return np.ones(count), (one - one[0]) * self.dispersion / weight
 
 
+def sign(name: str) -> int:
+    """Times this, a lower value is better."""
+    return -1 if name == "adj_r2" else 1
+
+
 def uses_dispersion(name: str | None, gaussian: bool) -> bool:
     return name == "cp" or (not gaussian and name in ("aic", "aicc", "bic", "ebic"))
 
@@ -110,7 +115,7 @@ def estimated_dispersion(name: str, context: Context) -> float:
 
 def full_model(context: Context) -> str:
     """The call that fits it."""
-    module = "regpath." * (type(context.family) in BUILT_IN.values())
+    module = "regpath." * is_built_in(context.family)
     options = {
         f"family={module}{context.family!r}": not context.gaussian,
         "weights=weights": context.weighted,

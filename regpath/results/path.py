@@ -12,8 +12,8 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
 from regpath._cached import cached_property
+from regpath._memory import require_memory
 from regpath._options import number, one_of, whole_number
-from regpath._runtime import require_memory
 from regpath._types import Data, Floats, Indices
 from regpath._vectors import check_rows, read_weights
 from regpath.data.reading import check_alignment
@@ -218,8 +218,7 @@ class Path(Result):
 
     def index(self, name: str, *, sigma2: float | None = None, gamma: float = 1.0) -> int:
         """The position of the model that `select` returns."""
-        sign = -1 if name == "adj_r2" else 1
-        values = sign * self.criterion(name, sigma2=sigma2, gamma=gamma)
+        values = criteria.sign(name) * self.criterion(name, sigma2=sigma2, gamma=gamma)
         if self.converged is not None and self.converged.any():
             values = np.where(self.converged, values, np.inf)
         return int(np.lexsort((self.df, values))[0])

@@ -6,34 +6,21 @@ Where that would be columns of a map or a Dask array, they are worked out with t
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from regpath._linalg import inverse_of_lower
-from regpath._runtime import checkpoint, interruptible, require_memory, running
+from regpath._lapack import inverse_of_lower
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint, interruptible, running
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem
-from regpath.results.products import LEAST_RIDGE, RowProducts, shrunk_rank
+from regpath.solvers.products import LEAST_RIDGE, RowProducts, shrunk_rank
 
 SPARSE_GRAM = 500  # sparse columns up to which their Gram matrix is kept instead
-
-_wanted = ContextVar("wanted", default=True)
-
-
-@contextmanager
-def unwanted() -> Iterator[None]:
-    """Around a fit that is only scored, which should not read X again for its df."""
-    token = _wanted.set(False)
-    try:
-        yield
-    finally:
-        _wanted.reset(token)
 
 
 def prepare(
@@ -51,10 +38,10 @@ def prepare(
         return facts, {"df_products": matrix, "df_rank": products.rank}
     if problem.design.resident:
         return facts, kept_columns(problem, picks, ridge)
-    if not _wanted.get():
+    if not problem.needs_df:
         return {"df": np.full(len(free), np.nan)}, {}
     df = df_by_blocks(problem, picks, ridge, free, strengths)
-    return {"df": df + problem.intercept * max(problem.width - 1, 1)}, {}
+    return {"df": df + problem.parameters(0)}, {}
 
 
 def kept_gram(problem: Problem, picks: Indices, ridge: Floats) -> dict[str, Any]:

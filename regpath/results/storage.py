@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from regpath.families import BUILT_IN, Family
+from regpath.families import BUILT_IN, Family, is_built_in
 from regpath.results.context import Context, schema_from
 from regpath.results.fit import Fit
 from regpath.results.path import Path
@@ -32,7 +32,7 @@ def describe(result: Result) -> dict[str, Any]:
     path: Path = getattr(result, "path", result)  # type: ignore[arg-type]
     context = {field.name: getattr(path.context, field.name) for field in fields(Context)}
     family = path.family
-    built_in = type(family) in BUILT_IN.values()
+    built_in = is_built_in(family)
     context |= {
         "family": [family.name, vars(family)] if built_in else [type(family).__name__, None],
         "schema": [path.context.schema.width, path.context.schema.sources],
@@ -67,7 +67,7 @@ def state_of(result: Result) -> State:
 def pickled(result: Result) -> tuple[State, Family | None]:
     """The arguments of `restore`. Only a caller's own family is pickled as an object."""
     family = getattr(result, "path", result).family  # type: ignore[union-attr]
-    return state_of(result), None if type(family) in BUILT_IN.values() else family
+    return state_of(result), None if is_built_in(family) else family
 
 
 def restore(state: State, family: Family | None = None) -> Any:

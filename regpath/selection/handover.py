@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from regpath._runtime import require_memory
+from regpath._memory import require_memory
 from regpath._types import Data, Indices
 from regpath.data.reading import collected, is_lazy
 from regpath.data.schema import Schema, Source

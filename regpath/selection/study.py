@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regpath._runtime import parallel, report, require_memory
+from regpath._memory import require_memory
+from regpath._runtime import parallel, report
 from regpath._types import Data, Floats, Indices
 from regpath._vectors import numbers
 from regpath.data.building import make_problem

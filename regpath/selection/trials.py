@@ -16,7 +16,6 @@ from regpath.data.problem import GramProblem
 from regpath.data.rows import DesignProblem
 from regpath.families import Cox
 from regpath.families.metrics import Metric, deviances, scores
-from regpath.results import shrinkage
 from regpath.results.path import Path
 from regpath.results.prediction import linear_predictors, predictors
 from regpath.selection.folds import Split
@@ -49,20 +48,20 @@ class RowTrials(Trials):
     def fit(self, k: int | None, options: dict[str, Any]) -> Path:
         if k is None:
             return self.method(self.problem, **options)
-        weights = self.splits[k].training_weights(self.problem.weights)
-        with shrinkage.unwanted():
-            return self.method(self.problem.like(weights), **options)
+        fold = self.problem.like(self.splits[k].training_weights(self.problem.weights))
+        fold.needs_df = False
+        return self.method(fold, **options)
 
     def predictors(self, path: Path, rows: Indices) -> Floats:
-        problem = self.problem
-        design = problem.design
+        parts = [self.predict(path, piece) for piece in self.problem.design.pieces(rows)]
+        return np.concatenate(parts, axis=2) if parts[1:] else parts[0]
+
+    def predict(self, path: Path, rows: Indices) -> Floats:
+        """The linear predictors of few enough rows to copy."""
+        problem, design = self.problem, self.problem.design
         if "basis" not in path.context.extras:
             design = design.take(problem.positions.searchsorted(path.used))
-        parts = [
-            linear_predictors(path, design.rows(piece), problem.offset[:, piece])
-            for piece in design.pieces(rows)
-        ]
-        return np.concatenate(parts, axis=2) if parts[1:] else parts[0]
+        return linear_predictors(path, design.rows(rows), problem.offset[:, rows])
 
     def score(self, k: int, path: Path) -> tuple[Floats, Floats | None]:
         problem, test = self.problem, self.splits[k].test
@@ -108,15 +107,10 @@ class CallerTrials(RowTrials):
         X = declare_levels(take_rows(self.X, rows), self.problem.schema)
         return self.method(X, take_rows(self.y, rows), **options, **arrays)
 
-    def predictors(self, path: Path, rows: Indices) -> Floats:
-        path, offset = knowing_levels(path, self.problem.schema), self.arrays.get("offset")
-        parts = [
-            predictors(
-                path, take_rows(self.X, piece), None if offset is None else take_rows(offset, piece)
-            )
-            for piece in self.problem.design.pieces(rows)
-        ]
-        return np.concatenate(parts, axis=2)
+    def predict(self, path: Path, rows: Indices) -> Floats:
+        offset = take_rows(self.arrays["offset"], rows) if "offset" in self.arrays else None
+        path = knowing_levels(path, self.problem.schema)
+        return predictors(path, take_rows(self.X, rows), offset)
 
 
 class GramTrials(Trials):

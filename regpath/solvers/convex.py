@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regpath._memory import require_memory
 from regpath._newton import Newton
 from regpath._objective import ColumnObjective
-from regpath._runtime import recruit, report, require_memory
+from regpath._runtime import recruit, report
 from regpath._types import Floats, Indices
 from regpath.data.problem import Problem
 from regpath.data.rows import RowProblem

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import helmert
 
+from regpath._linalg import factorise, product
 from regpath._runtime import checkpoint
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
@@ -17,7 +18,6 @@ from regpath.solvers.models import Models
 from regpath.solvers.recovery import fit_or_recover
 from regpath.solvers.triangular import (
     BLOCK,
-    factorise,
     independent,
     independent_root,
     pivoted_cholesky,
@@ -144,7 +144,7 @@ def observed_root(supports: Supports, point: Floats) -> Floats:
     hessian = supports.objective.derivatives(point, np.arange(len(point)))[2]
     width = supports.problem.width
     contrasts = np.kron(np.eye(len(point) // width), helmert(width).T if width > 1 else 1)
-    return contrasts @ inverse_root(contrasts.T @ hessian @ contrasts)
+    return product(contrasts, inverse_root(product(product(contrasts.T, hessian), contrasts)))
 
 
 def inverse_root(information: Floats) -> Floats:

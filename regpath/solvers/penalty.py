@@ -6,6 +6,7 @@ import numpy as np
 
 from regpath import _penalty
 from regpath._cached import cached_property
+from regpath._linalg import reciprocal
 from regpath._types import Floats, Indices, Mask, PerColumn
 from regpath.data.problem import Problem
 
@@ -78,8 +79,7 @@ class ElasticNet:
     @cached_property
     def reach(self) -> tuple[Floats, Floats]:
         """One over the gradient at which a coefficient would rise, or fall, from 0 at lam = 1."""
-        threshold = self.factor * self.units * (self.l1_ratio or 1.0)
-        inverse = (threshold > 0) / (threshold + (threshold == 0))
+        inverse = reciprocal(self.factor * self.units * (self.l1_ratio or 1.0))
         return inverse * (self.upper > 0), inverse * (self.lower < 0)
 
     def pressures(self, gradients: Floats, picks: Indices | slice = slice(None)) -> Floats:

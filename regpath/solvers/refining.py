@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from regpath._linalg import factorise, reciprocal
 from regpath._newton import Newton
 from regpath._objective import GramObjective
 from regpath._types import Floats, Mask
@@ -11,7 +12,7 @@ from regpath.data.problem import GramProblem, Problem
 from regpath.data.rows import RowProblem
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
-from regpath.solvers.triangular import factorise, triangle
+from regpath.solvers.triangular import row_blocks, triangle
 
 # A generous bound on a Gram matrix's error in a gradient, relative to the terms that cancel in it.
 GRAM_ERROR = 64 * np.finfo(float).eps
@@ -34,15 +35,14 @@ def refine(
     picks = np.arange(rows.p)
     points = np.zeros((len(lambdas), rows.p))
     points[:, models.picks] = models.coefs[:, :, 0]
-    rows, factor = rows.like(), gram.scaling.factor
-    rows.scaling = gram.scaling
+    factor = gram.scaling.factor
     products, values, kkt = gram.products.copy(), models.values.copy(), models.kkt.copy()
     objective = GramObjective(products, gram.index, factor, gram.response)
     newton = Newton(objective, penalty.kernel(picks, rows.p, tol))
-    for m in rough:
-        values[m], gradient = on_rows(rows, points[m])
+    values[rough], gradients = loss_of_rows(rows.scaled_like(gram), points[rough])
+    for m, gradient in zip(rough, gradients, strict=True):
         error = objective.at(points[m])[1] - gradient
-        products[gram.response, gram.index] += error / (factor + (factor == 0))
+        products[gram.response, gram.index] += error * reciprocal(factor)
         points[m], *_, kkt[m] = newton.fit(lambdas[m], points[m], picks)
     return Models.join([Models.unpack(gram, picks, points, values, kkt)])
 
@@ -53,8 +53,7 @@ def refit_by_qr(rows: RowProblem, solved: Problem, models: Models, members: Mask
     rough = (norms > CANCELLING * solved.response_variance**0.5).nonzero()[0]
     if not rough.size:
         return
-    rows = rows.like()
-    rows.scaling = solved.scaling
+    rows = rows.scaled_like(solved)
     upper = triangle(rows, models.picks, rows.weights / rows.weight, rows.target[0])
     for m in rough:
         columns = upper[:, :-1][:, members[m]]
@@ -75,11 +74,16 @@ def too_fine(penalty: ElasticNet, lambdas: Floats, models: Models, tol: float) -
     return ((allowed < errors) & (largest > 0)).nonzero()[0].tolist()
 
 
-def on_rows(rows: RowProblem, point: Floats) -> tuple[float, Floats]:
-    """The loss and its gradient, with no copy of X."""
-    design, scaling = rows.design, rows.scaling
-    if design.sparse:
-        return rows.objective(np.arange(rows.p)).at(point)
-    errors = design.multiply(point[None] * scaling.factor, scaling.center) - rows.target[0]
-    weighted = errors * rows.weights / rows.weight
-    return float(np.vdot(errors, weighted)) / 2, design.project(weighted, scaling)[0]
+def loss_of_rows(rows: RowProblem, coefs: Floats) -> tuple[Floats, Floats]:
+    """The losses of some least-squares models (m, p), and their gradients, with no copy of X."""
+    picks = np.arange(rows.p)
+    if rows.design.sparse:
+        values, gradients = map(np.array, zip(*map(rows.objective(picks).at, coefs), strict=True))
+        return values, gradients
+    values, gradients = np.zeros(len(coefs)), np.zeros(coefs.shape)
+    for part, block in row_blocks(rows, picks):
+        errors = coefs @ block.T - rows.target[0][part]
+        weighted = errors * rows.weights[part] / rows.weight
+        values += np.sum(errors * weighted, axis=1) / 2
+        gradients += weighted @ block
+    return values, gradients

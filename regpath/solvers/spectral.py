@@ -11,9 +11,11 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import scipy.linalg
 
-from regpath._runtime import checkpoint, interruptible, require_memory
+from regpath._lapack import inverse_of_lower
+from regpath._linalg import factorise, orthonormal_basis, product
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint
 from regpath._types import Floats
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
@@ -21,10 +23,11 @@ from regpath.data.rows import RowProblem
 from regpath.families.influence import SATURATED
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
-from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky, row_blocks
+from regpath.solvers.products import outside, row_products, weighted_columns
+from regpath.solvers.refining import loss_of_rows
+from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky
 
 EPS = np.finfo(float).eps
-FAR_MEAN = 10  # standard deviations from 0 at which a sparse column is treated as dense
 MARGIN = 0.25  # share of the tolerance above which a model is refined
 MOST_REFINEMENTS = 3
 
@@ -53,7 +56,7 @@ class Spectrum(ABC):
     def decompose(self, matrix: Floats) -> Floats:
         values, vectors = matrix[:0].ravel(), matrix
         if matrix.size:
-            values, vectors = interruptible(10.0 * len(matrix) ** 3, np.linalg.eigh, matrix)
+            values, vectors = factorise(np.linalg.eigh, matrix)
         kept = values > len(values) * EPS * values.max(initial=0)
         self.eigenvalues = values[kept]
         return vectors[:, kept]
@@ -134,18 +137,18 @@ class ColumnSpectrum(Spectrum):
         free, penalised = penalty.unpenalised, self.penalised
         lower, kept = pivoted_cholesky(self.gram[np.ix_(free, free)])
         fixed = np.zeros((problem.p, len(kept)))
-        fixed[free[kept]] = np.linalg.inv(lower).T
-        overlap = fixed.T @ self.gram[:, penalised]
-        rest = self.gram[np.ix_(penalised, penalised)] - overlap.T @ overlap
+        fixed[free[kept]] = factorise(inverse_of_lower, lower).T
+        overlap = product(fixed.T, self.gram[:, penalised])
+        rest = self.gram[np.ix_(penalised, penalised)] - product(overlap.T, overlap)
         vectors = self.decompose(rest * self.stretch * self.stretch[:, None])
         vectors *= self.stretch[:, None] / np.sqrt(self.eigenvalues)
-        shrunk = -fixed @ (overlap @ vectors)
+        shrunk = -product(fixed, product(overlap, vectors))
         shrunk[penalised] = vectors
         self.directions = np.hstack([fixed, shrunk])
         self.signal = self.cross @ self.directions
 
     def solve(self, lambdas: Floats) -> tuple[Floats, Floats, Floats]:
-        coefs = (self.kept(lambdas) * self.signal) @ self.directions.T
+        coefs: Floats = (self.kept(lambdas) * self.signal) @ self.directions.T
         coefs, values, violations = self.step(lambdas, coefs, self.loss_of_moments)
         if self.rows:
             violations += 2 * EPS * np.abs(coefs).sum(axis=1, keepdims=True)
@@ -181,17 +184,6 @@ class ColumnSpectrum(Spectrum):
         return u * np.sqrt(rows.weights[part] / rows.weight)
 
 
-def loss_of_rows(rows: RowProblem, coefs: Floats) -> tuple[Floats, Floats]:
-    """The losses of some models, and their gradients."""
-    values, gradients = np.zeros(len(coefs)), np.zeros(coefs.shape)
-    for part, block in row_blocks(rows, np.arange(rows.p)):
-        errors = coefs @ block.T - rows.target[0][part]
-        weighted = errors * rows.weights[part] / rows.weight
-        values += np.sum(errors * weighted, axis=1) / 2
-        gradients += weighted @ block
-    return values, gradients
-
-
 class RowSpectrum(Spectrum):
     """From the inner products of the rows, for more columns than rows."""
 
@@ -200,35 +192,13 @@ class RowSpectrum(Spectrum):
         require_memory(48.0 * problem.design.n**2, "The decomposition for ridge")
         self.rows, self.roots = problem, np.sqrt(problem.weights / problem.weight)
         self.y = self.roots * problem.target[0]
-        self.free = problem.standardised(penalty.unpenalised) * self.roots[:, None]
-        fixed = scipy.linalg.orth(self.free, ALIASED) if self.free.size else self.free
-        self.kernel = self.row_products() * self.roots * self.roots[:, None]
-        rest = self.kernel - fixed @ (fixed.T @ self.kernel)
-        self.u = np.hstack([fixed, self.decompose(rest - (rest @ fixed) @ fixed.T)]).T
+        self.free = weighted_columns(problem, penalty.unpenalised)
+        fixed = orthonormal_basis(self.free, ALIASED)
+        self.kernel = row_products(problem, self.penalised, self.stretch)
+        self.u = np.hstack([fixed, self.decompose(outside(self.kernel, fixed))]).T
         self.signal = self.u @ self.y
         self.inverse_ridge = np.zeros(problem.p)
         self.inverse_ridge[self.penalised] = self.stretch**2
-
-    def row_products(self) -> Floats:
-        rows, n, picks, stretch = self.rows, self.rows.design.n, self.penalised, self.stretch
-        out = np.zeros((n, n))
-        if rows.design.sparse:
-            # Centring after the product cancels where a mean dwarfs its spread. Such a column
-            # has hardly any zeros, so it goes the dense way.
-            center, factor = rows.scaling.center[picks], rows.scaling.factor[picks]
-            thin = np.abs(center * factor) < FAR_MEAN
-            scale = (stretch * factor)[thin]
-            center = center[thin] * scale
-            columns = rows.design.take(picks[thin]).gather().multiply(scale).tocsr()
-            shift = columns @ center
-            out += (columns @ columns.T).toarray() - shift - shift[:, None] + center @ center
-            picks, stretch = picks[~thin], stretch[~thin]
-        for part in spans(len(picks), max(BLOCK // n, 512)):
-            checkpoint()
-            block = rows.standardised(picks[part])
-            block *= stretch[part]
-            out += block @ block.T
-        return out
 
     def duals(self, lambdas: Floats, targets: Floats) -> Floats:
         """(kernel + lambda)^-1 target, outside the span of the unpenalised columns."""
@@ -240,7 +210,7 @@ class RowSpectrum(Spectrum):
     def absorb(self, coefs: Floats, residuals: Floats) -> None:
         """Let the unpenalised columns take what they can of the residuals."""
         if self.free.size:
-            step = np.linalg.lstsq(self.free, residuals.T, ALIASED)[0].T
+            step = factorise(np.linalg.lstsq, self.free, residuals.T, ALIASED)[0].T
             coefs[:, self.penalty.unpenalised] += step
             residuals -= step @ self.free.T
 

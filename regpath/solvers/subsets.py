@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from regpath._incumbents import Incumbents
+from regpath._lapack import pivoted_qr
 from regpath._likelihood import Likelihood
+from regpath._linalg import factorise, product
 from regpath._qr import Root
 from regpath._simd import vectorised
 from regpath._types import Floats, Indices
@@ -53,15 +54,15 @@ class Subsets(ABC):
         if l2:
             ridge = np.sqrt(l2) * self.problem.scaling.units
             stacked = np.vstack([root, np.eye(p, p + 1) * ridge[:, None]])
-            root = scipy.linalg.qr(stacked, mode="r")[0][: p + 1]
+            root = factorise(np.linalg.qr, stacked, mode="r")
         pivots, self.crowded = np.abs(root.diagonal()[:p]), False
         if p and (len(pivots) < p or pivots.min() < 1e-4):
-            basis, upper, _ = scipy.linalg.qr(root[:, :p], mode="economic", pivoting=True)
+            upper, order = factorise(pivoted_qr, root[:, :p])
             pivots = np.abs(upper.diagonal())
-            span = np.count_nonzero(pivots > VANISHED)
+            span = int(np.count_nonzero(pivots > VANISHED))
             self.crowded = is_crowded(upper[:span])
             if self.crowded:
-                root = within(basis[:, :span], root)
+                root = shortened(root, order, span)
         self.matrix = np.asfortranarray(root)
         self.root = Root(self.matrix, dependent)
         self.rank = max(int(np.count_nonzero(pivots > dependent)), len(include))
@@ -84,7 +85,7 @@ class Subsets(ABC):
         if self.rank == self.problem.p or self.l2:
             return order[len(self.include) :]
         columns = self.matrix[:, order]
-        products = np.triu(columns.T @ columns, 1)
+        products = np.triu(product(columns.T, columns), 1)
         repeats = [
             j
             for i, j in np.argwhere(np.abs(products) > 1 - 1e-12)
@@ -154,7 +155,7 @@ class LeastSquaresSubsets(Subsets):
                 problem = gram
         self.problem, self.null_value = problem, problem.response_variance / 2
         super().__init__(square_root(problem) if root is None else root, l2, include, DEPENDENT)
-        self.products = self.matrix.T @ self.matrix
+        self.products = product(self.matrix.T, self.matrix)
         if isinstance(problem, GramProblem):  # its root drops what little is new in a column
             total = problem.response_variance
             lost = np.abs(self.products[-1] - np.append(problem.response_products(), total))
@@ -197,15 +198,17 @@ def is_crowded(upper: Floats) -> bool:
     rank, p = upper.shape
     if not 0 < rank <= p - SURPLUS:
         return False
-    needs = np.abs(scipy.linalg.solve_triangular(upper[:, :rank], upper[:, rank:])) > 1e-8
+    needs = np.abs(factorise(np.linalg.solve, upper[:, :rank], upper[:, rank:])) > 1e-8
     return bool(np.count_nonzero(needs.mean(axis=0) > 0.9) >= SURPLUS)
 
 
-def within(basis: Floats, root: Floats) -> Floats:
-    """The same inner products in the fewest rows, given a basis of the columns' span."""
-    top, last = basis.T @ root, np.zeros(root.shape[1])
-    last[-1] = np.linalg.norm(root[:, -1] - basis @ top[:, -1])
-    return np.vstack([top, last])
+def shortened(root: Floats, order: Indices, rank: int) -> Floats:
+    """The same inner products in the fewest rows, given the columns' pivoted order and rank."""
+    order = np.append(order, len(order))
+    upper = factorise(np.linalg.qr, root[:, order], mode="r")
+    short = np.zeros((rank + 1, len(order)))
+    short[:rank, order], short[rank, -1] = upper[:rank], np.linalg.norm(upper[rank:, -1])
+    return short
 
 
 def suits_diagonal(p: int, rows: float) -> bool:

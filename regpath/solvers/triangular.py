@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
-from regpath._runtime import checkpoint, interruptible, require_memory
+from regpath import _lapack
+from regpath._linalg import factorise
+from regpath._memory import require_memory
+from regpath._runtime import checkpoint
 from regpath._types import Floats, Indices
 from regpath.data.design import spans
 from regpath.data.problem import GramProblem, Problem
@@ -18,11 +20,6 @@ BLOCK = 2**19  # entries of X handled at once
 ALIASED = 1e-7  # share of its norm below which a column adds nothing to the others, as in R
 DEPENDENT = 1e-13  # the same for its variance, in a Gram matrix
 WELL_CONDITIONED = 1e5  # sum of the VIFs up to which the Gram matrix loses no digit that matters
-
-
-def factorise(function: Callable[..., Any], matrix: Floats, *args: Any, **options: Any) -> Any:
-    """One of NumPy's decompositions or solves, which Ctrl-C need not wait for."""
-    return interruptible(10.0 * matrix.size * min(matrix.shape), function, matrix, *args, **options)
 
 
 def row_blocks(
@@ -62,19 +59,20 @@ def square_root(problem: Problem) -> Floats:
 
 def pivoted_cholesky(gram: Floats) -> tuple[Floats, Indices]:
     """Independent columns of a matrix of unit diagonal, and the lower factor of their block."""
-    if gram.diagonal().max(initial=0) <= DEPENDENT:  # LAPACK accepts any positive first pivot
-        return gram[:0, :0], np.empty(0, np.intp)
-    factor, order, rank, _ = lapack.dpstrf(gram, tol=DEPENDENT, lower=True)
-    return np.tril(factor[:rank, :rank]), order[:rank].astype(np.intp) - 1
+    return factorise(_lapack.pivoted_cholesky, gram, DEPENDENT)
 
 
 def safe_root(gram: Floats, cross: Floats, total: float) -> Floats | None:
     """The Cholesky factor of the products of [X, y], if it is as good as a QR factor."""
-    upper, failed = lapack.dpotrf(gram) if gram.size else (gram, True)
-    if failed or not np.sum((inverse := lapack.dtrtri(upper)[0]) ** 2) < WELL_CONDITIONED:
+    try:
+        lower = factorise(np.linalg.cholesky, gram)
+    except np.linalg.LinAlgError:
+        return None
+    inverse = factorise(_lapack.inverse_of_lower, lower)
+    if not 0 < np.sum(inverse**2) < WELL_CONDITIONED:
         return None
     root = np.zeros((len(gram) + 1, len(gram) + 1))
-    root[:-1, :-1], root[:-1, -1] = upper, cross @ inverse
+    root[:-1, :-1], root[:-1, -1] = lower.T, inverse @ cross
     rss = total - root[:-1, -1] @ root[:-1, -1]
     root[-1, -1] = max(float(rss), 0) ** 0.5
     return root if rss > 1e-6 * total else None
@@ -105,6 +103,7 @@ def independent(columns: Floats) -> Indices:
     basis = np.empty((min(columns.shape), len(columns)))
     kept: list[int] = []
     for j, column in enumerate(columns.T):
+        checkpoint()
         known = basis[: len(kept)]
         for _ in range(2):  # twice is enough to orthogonalise to rounding error
             column = column - (known @ column) @ known

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from regpath._linalg import factorise
 from regpath._newton import Newton
 from regpath._objective import Objective
-from regpath._runtime import interruptible
 from regpath._types import Floats, Indices, Mask
 from regpath.data.problem import Problem
 from regpath.solvers.models import Models
@@ -65,7 +65,7 @@ class Supports:
         live = self.live(free)
         reference = self.objective.derivatives(self.null, live)[2]
         hessian = self.objective.derivatives(point, live)[2]
-        return interruptible(20.0 * len(live) ** 3, has_flattened, hessian, reference)
+        return factorise(has_flattened, hessian, reference)
 
 
 def has_flattened(hessian: Floats, reference: Floats) -> bool:

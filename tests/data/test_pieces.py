@@ -11,7 +11,8 @@ from scipy import sparse
 import regpath as rp
 from regpath.data import building, chunked, dense, paged, rows, streamed
 from regpath.diagnostics import collinearity
-from regpath.results import products, shrinkage
+from regpath.results import shrinkage
+from regpath.solvers import products
 from tests.conftest import Huber, assert_same_path, recomputed_kkt, sample
 from tests.data.test_dask import client, synchronous  # noqa: F401
 
@@ -286,7 +287,7 @@ HOLD_ALL = {
 @pytest.mark.parametrize("use", HOLD_ALL)
 def test_what_is_as_large_as_a_map_is_refused_before_it_is_read(monkeypatch, tmp_path, use, shape):
     X = np.memmap(tmp_path / "holes", np.int8, "w+", shape=shape)
-    monkeypatch.setattr("regpath._runtime.spare_memory", lambda: 2e8)
+    monkeypatch.setattr("regpath._memory.spare_memory", lambda: 2e8)
     monkeypatch.setattr(dense.Dense, "block", None)
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB"):
         HOLD_ALL[use](X, np.arange(len(X)) % 2)

@@ -10,7 +10,7 @@ import regpath as rp
 from regpath.solvers import exact, subsets
 from tests import oracle
 from tests.brute import Brute
-from tests.conftest import FAMILIES
+from tests.conftest import FAMILIES, from_runners_up
 from tests.fuzz.checkers import checker, fit, outcome, predictor
 from tests.fuzz.problems import draw, pick
 
@@ -171,11 +171,13 @@ def both_bounds(rng, notes):
     case.X, paths = case.X[:, : rng.integers(14, 25)], []
     case.options.pop("columns", None)
     shared = {"l2": pick(rng, 0, 0, 0.01), "max_size": pick(rng, 6, 9, 24)}
-    options = shared | {"n_best": pick(rng, 1, 1, 2)}
-    for diagonal, limit in ((False, None), (True, None), (True, pick(rng, 0, 1e-3, 3e-3))):
+    with mock.patch.object(subsets, "suits_diagonal", lambda *shape: False):
+        paths.append(fit(case, rp.best_subsets, shared | {"n_best": 2}, notes)[0])
+    for limit in (None, pick(rng, 0, 1e-3, 3e-3)):
         with ExitStack() as stack:
-            unaided(rng, stack, notes, diagonal)
-            paths.append(fit(case, rp.best_subsets, options | {"time_limit": limit}, notes)[0])
+            if unaided(rng, stack, notes, diagonal=True):
+                stack.enter_context(from_runners_up(paths[0]))
+            paths.append(fit(case, rp.best_subsets, shared | {"time_limit": limit}, notes)[0])
     paths.append(fit(case, rp.l0_path, shared, [])[0])
     truth = Truth(case, shared["l2"])
     for path in paths[:3]:

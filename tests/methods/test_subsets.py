@@ -6,7 +6,7 @@ import regpath as rp
 from regpath.solvers import exact, subsets
 from tests import datasets, reference
 from tests.brute import Brute, objectives
-from tests.conftest import FAMILIES, Huber, call, sample
+from tests.conftest import FAMILIES, Huber, call, from_runners_up, sample
 
 SINGLE = [family for family in FAMILIES if family not in ("gaussian", "multinomial")]
 
@@ -89,6 +89,16 @@ def test_the_diagonal_bound_agrees_with_the_shared_tree(seed, monkeypatch):
         monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape, answer=diagonal: answer)
         deviances.append(rp.best_subsets(X, y, n_best=1 + seed % 2, l2=seed // 8 * 0.1).deviance)
     assert_allclose(*deviances, rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_diagonal_bound_lets_the_best_beat_the_second_best(seed, monkeypatch):
+    X, y, _ = rp.simulate(300, 30, correlation=seed % 3 * 0.45, snr=0.5, seed=seed)
+    expected = rp.best_subsets(X, y, n_best=2)
+    monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape: True)
+    with from_runners_up(expected):
+        found = rp.best_subsets(X, y)
+    assert_allclose(found.deviance, [expected.at(size=k).deviance for k in range(31)], rtol=1e-9)
 
 
 @pytest.mark.parametrize("criterion", ["aic", "bic", "ebic"])
