@@ -42,7 +42,8 @@ PROBES = """\
 `large` is data beyond memory, with Dask on two worker processes of 2 GB each; dask-glm gets
 the same grid and is cut off at 12 times our time or 170 s, which makes that ratio a lower bound.
 `inputs` is the slowest kind of input or option over the plain array call, and `growth` the cost
-of ten times the rows, each for the worst of five families."""
+of ten times the rows, each for the worst of five families. `interrupt` is the longest that Ctrl-C
+would wait, in seconds."""
 
 
 REACH = "![The time to prove every size, against the number of columns](images/reach.png)"

@@ -50,6 +50,19 @@ def take_rows(values: Any, rows: Indices) -> Any:
     return dd.from_delayed(parts, meta=values._meta, verify_meta=False)
 
 
+def declare_levels(frame: Any, levels: dict[str, tuple[str, ...]]) -> Any:
+    """The frame with each text column that lacks one of its `levels` made a categorical of them."""
+    from pandas import CategoricalDtype
+
+    keys = [key for key in frame.columns if str(key) in levels and frame[key].dtype != "category"]
+    counts = dask.compute(*(frame[key].nunique() for key in keys))
+    lacking = [
+        key for key, count in zip(keys, counts, strict=True) if count < len(levels[str(key)])
+    ]
+    types = {key: CategoricalDtype(levels[str(key)]) for key in lacking}
+    return frame.astype(dict.fromkeys(types, "string")).astype(types) if types else frame
+
+
 def partitions_of(frame: Any) -> tuple[list[Any], tuple[int, ...]]:
     partitions = frame.to_delayed()
     return partitions, dask.compute(*map(dask.delayed(len), partitions))

@@ -44,8 +44,12 @@ def levels_of(schema: Schema) -> dict[str, tuple[str, ...]]:
 def declare_levels(X: Data, schema: Schema) -> Data:
     """X with each column that lacks one of the schema's levels made a categorical of them all."""
     levels = levels_of(schema)
-    if not levels or is_lazy(X):
+    if not levels:
         return X
+    if is_lazy(X):
+        from regpath.data import lazy
+
+        return lazy.declare_levels(X, levels)
     import narwhals.stable.v2 as nw
 
     frame = nw.from_native(X, pass_through=True, eager_only=True)

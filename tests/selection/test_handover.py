@@ -18,6 +18,7 @@ FRAMES = {
     "polars categories": lambda data: pl.DataFrame(data).cast({"g": pl.Categorical}),
     "polars lazy": pl.LazyFrame,
     "arrow": pa.table,
+    "dask": lambda data: pytest.importorskip("dask.dataframe").from_dict(data, npartitions=2),
 }
 METHODS = {rp.lasso_path: {"lambdas": [0.3, 0.05]}, rp.best_subsets: {"max_size": 2}}
 
