@@ -37,8 +37,9 @@ def ranges(lengths: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
 
 
-def is_constant(values: NDArray[Any]) -> bool:
-    return bool((values == values[:1]).all())
+def is_constant(values: Any) -> bool:
+    """As far as is known without computing anything."""
+    return isinstance(values, np.ndarray) and bool((values == values[:1]).all())
 
 
 def split(values: Any, lengths: Sequence[int]) -> list[Any]:
@@ -100,8 +101,14 @@ class Chunked(Design):
     def row_blocks(self) -> list[Any]:
         return list(blocks_of(self.by_rows).ravel())
 
-    def alongside(self, values: Any) -> list[Any]:
-        return split(values, self.by_rows.chunks[0])
+    def beside(self, *vectors: Any) -> list[tuple[Any, ...]]:
+        """Each block of rows with its part of some vectors, as the arguments of `on_block`."""
+        heights = self.by_rows.chunks[0]
+        parts = [
+            [values[:1].copy()] * len(heights) if is_constant(values) else split(values, heights)
+            for values in vectors
+        ]
+        return list(zip(self.row_blocks, *parts, strict=True))
 
     def take(self, picks: Indices) -> Chunked:
         return Chunked(self.array[:, picks], self.schema, self.positions[picks])
@@ -130,8 +137,8 @@ class Chunked(Design):
         for k, rows in enumerate(parts):
             groups[rows] = k
         require_memory(8.0 * self.p**2 * count * (FAN_IN + 1), "Merging the Gram matrices")
-        pieces = zip(self.row_blocks, *map(self.alongside, (y, weights, groups)), strict=True)
-        products = [dask.delayed(block_products)(*piece, count) for piece in pieces]
+        summarise = dask.delayed(partial(on_block, partial(block_products, count)))
+        products = [summarise(*piece) for piece in self.beside(y, weights, groups)]
         found = merged(products, merge_each).compute()
         if found is None:  # look again, for the error that data in memory would raise
             numbers(y, "y")
@@ -174,6 +181,11 @@ class Chunked(Design):
         gathered.load(storage, slots[order], np.arange(len(picks)), scaling.take(picks[order]))
 
 
+def on_block(function: Callable[..., Any], block: Any, *vectors: Any) -> Any:
+    """A constant vector comes as its first row, which saves a task for every block."""
+    return function(block, *(np.broadcast_to(v, (len(block), *v.shape[1:])) for v in vectors))
+
+
 def block_moments(block: NDArray[Any], weights: Floats) -> Floats:
     """Rows of total weight, mean and variance; the last is NaN in a column that is not finite."""
     out = np.zeros((3, block.shape[1]))
@@ -192,7 +204,7 @@ def pool(first: Floats, second: Floats) -> Floats:
         )
 
 
-def block_products(block: Any, y: Any, weights: Floats, groups: Any, count: int) -> Any:
+def block_products(count: int, block: Any, y: Any, weights: Floats, groups: Any) -> Any:
     """The moments of each group of rows, or None if some value is not finite."""
     try:
         members = [(groups == k).nonzero()[0] for k in range(count)]

@@ -18,8 +18,10 @@ Folds = Any  # a count, "loo", a label for each row, or a splitter
 
 
 class Split(NamedTuple):
-    test: Indices
-    train: Indices | None = None  # by default, all other rows
+    """With no `train`, the splits test each row once, and each trains on all the other rows."""
+
+    test: Indices  # sorted
+    train: Indices | None = None
 
     def training_weights(self, weights: Floats) -> Floats:
         if self.train is not None:
@@ -67,12 +69,15 @@ def check_training(problem: DesignProblem, splits: list[Split]) -> None:
 
 
 def from_pairs(pairs: Iterable[Any], n: int) -> list[Split]:
-    rows, splits = np.arange(n), []
-    for train, test in pairs:
-        train, test = rows[train], rows[test]
-        complement = np.array_equal(np.sort(np.append(train, test)), rows)
-        splits.append(Split(test, None if complement else train))
-    return splits if len(splits) != 1 else [Split(test, train)]
+    rows = np.arange(n)
+
+    def each_once(parts: Iterable[Any]) -> bool:
+        return np.array_equal(np.sort(np.concatenate([rows[:0], *parts])), rows)
+
+    splits = [Split(np.sort(rows[test]), rows[train]) for train, test in pairs]
+    if each_once([split.test for split in splits]) and all(map(each_once, splits)):
+        return [Split(split.test) for split in splits]
+    return splits
 
 
 def assign(

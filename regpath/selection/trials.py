@@ -130,7 +130,7 @@ class GramTrials(Trials):
 
     @classmethod
     def of(cls, method: Method, problem: DesignProblem, splits: list[Split]) -> GramTrials:
-        tests = [np.sort(split.test, kind="stable") for split in splits]
+        tests = [split.test for split in splits]
         parts = problem.design.moments_of(tests, problem.net_response(), problem.weights)
         return cls(method, parts, problem.with_moments)
 
