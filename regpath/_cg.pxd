@@ -1,6 +1,7 @@
 from regpath._cd cimport Quadratic
 from regpath._incomplete cimport IncompleteCholesky
 from regpath._objective cimport ColumnObjective
+from regpath._shifts cimport ClassShifts
 
 
 cdef class ProductQuadratic(Quadratic):
@@ -11,6 +12,7 @@ cdef class ProductQuadratic(Quadratic):
     cdef double* preconditioned
     cdef double* movable  # `inverse_pivots`, but 0 for a coordinate that rests at a kink
     cdef IncompleteCholesky incomplete  # for sparse columns
+    cdef ClassShifts shifts  # for several classes
     cdef char* covered
     cdef Py_ssize_t solves
     cdef Py_ssize_t prepared  # the leading coordinates, which have pivots

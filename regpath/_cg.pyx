@@ -27,6 +27,8 @@ cdef class ProductQuadratic(Quadratic):
         self.source = objective
         if isinstance(objective.columns, SparseColumns):
             self.incomplete = IncompleteCholesky(objective)
+        if objective.width > 1:
+            self.shifts = ClassShifts(objective)
         self.inverse_pivots, self.violation = self.doubles(size), self.doubles(size)
         self.direction, self.excess = self.doubles(size), self.doubles(size)
         self.preconditioned, self.movable = self.doubles(size), self.doubles(size)
@@ -89,6 +91,8 @@ cdef class ProductQuadratic(Quadratic):
         cdef Py_ssize_t first = self.prepared, j
         cdef double* pivots = self.inverse_pivots
         self.source.diagonal(self.coordinates + first, self.count - first, pivots + first)
+        if self.shifts is not None and first < self.count:
+            self.shifts.describe(self.coordinates, first, self.count, pivots)
         for j in range(first, self.count):
             pivots[j] = max(pivots[j] + self.terms[j].l2, 1e-12 * self.source.curvature, 1e-100)
             self.expected[j] |= is_free(self.terms + j, self.b[j])
@@ -105,6 +109,8 @@ cdef class ProductQuadratic(Quadratic):
         else:
             memcpy(self.preconditioned, self.violation, self.count * 8)
             self.incomplete.solve(self.movable, self.preconditioned, self.count)
+        if self.shifts is not None:
+            self.shifts.add(self.terms, self.b, self.violation, self.count, self.preconditioned)
 
     cdef double choose_direction(self, double accuracy, double* norm) noexcept nogil:
         """Update `direction` and return the slope along it: 0 once nothing violates.

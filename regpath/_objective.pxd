@@ -24,10 +24,17 @@ cdef class Objective(Workspace):
     cdef double hessian_cost(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil
 
 
+cdef struct Listed:
+    # One class's share of some coordinates: their slots, and their places among them all.
+    Py_ssize_t* slots
+    Py_ssize_t* places
+    Py_ssize_t count
+
+
 cdef struct Blocks:
     void* objective
     const Py_ssize_t* live
-    Py_ssize_t count, used, height  # the first `used` of the objective's `picked` are not 0
+    Py_ssize_t count, used, height  # the first `used` of the objective's listed slots are not 0
 
 
 cdef class ColumnObjective(Objective):
@@ -38,14 +45,11 @@ cdef class ColumnObjective(Objective):
     cdef double* eta
     cdef double* direction
     cdef double* packed
-    cdef Py_ssize_t* picked
-    cdef Py_ssize_t* places
+    cdef Listed* classes
     cdef Matrix images, sums
     cdef Matrix partial  # each block of rows' gradient, and then its value
 
-    cdef Py_ssize_t pick(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
-    ) noexcept nogil
+    cdef void group(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil
     cdef void combine(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, double* out
     ) noexcept nogil

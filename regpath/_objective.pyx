@@ -156,27 +156,28 @@ cdef class ColumnObjective(Objective):
         self.eta, self.residual = self.doubles(self.n_residuals), self.doubles(self.n_residuals)
         self.direction = self.doubles(self.n_residuals)
         self.packed = self.doubles(3 * slots * self.width)
-        self.picked = self.indices(slots * self.width + 1)
-        self.places = self.indices(slots * self.width + 1)
+        self.classes = <Listed*>self.take(self.width * sizeof(Listed))
+        for k in range(self.width):
+            self.classes[k] = Listed(self.indices(slots + 1), self.indices(slots + 1), 0)
         self.images, self.sums, self.partial = Matrix(), Matrix(), Matrix()
 
-    cdef Py_ssize_t pick(
-        self, const Py_ssize_t* coordinates, Py_ssize_t count, Py_ssize_t k
-    ) noexcept nogil:
-        """List the slots of class k's coordinates, and their places among the coordinates."""
-        cdef Py_ssize_t width = self.width, used = 0, slot, i
-        cdef Py_ssize_t* picked = self.picked
-        cdef Py_ssize_t* places = self.places
+    cdef void group(self, const Py_ssize_t* coordinates, Py_ssize_t count) noexcept nogil:
+        """Deal some distinct coordinates out to `classes`."""
+        cdef Py_ssize_t width = self.width, slot, i
+        cdef Listed* own = self.classes
         cdef double inverse = 1.0 / width  # far quicker than dividing integers
         if width == 1:
+            own.count = count
             for i in range(count):
-                picked[i], places[i] = coordinates[i], i
-            return count
+                own.slots[i], own.places[i] = coordinates[i], i
+            return
+        for i in range(width):
+            self.classes[i].count = 0
         for i in range(count):
             slot = <Py_ssize_t>((coordinates[i] + 0.5) * inverse)
-            picked[used], places[used] = slot, i
-            used += slot * width + k == coordinates[i]
-        return used
+            own = self.classes + (coordinates[i] - slot * width)
+            own.slots[own.count], own.places[own.count] = slot, i
+            own.count += 1
 
     cdef void combine(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* weights, double* out
@@ -184,44 +185,50 @@ cdef class ColumnObjective(Objective):
         """out += Z[:, coordinates] weights, skipping the zero weights."""
         cdef Rows rows = Rows(0, self.loss.n)
         cdef Py_ssize_t used, i, k
+        cdef Listed own
+        self.group(coordinates, count)
         for k in range(self.width):
-            used = 0
-            for i in range(self.pick(coordinates, count, k)):
-                self.picked[used], self.packed[used] = self.picked[i], weights[self.places[i]]
+            own, used = self.classes[k], 0
+            for i in range(own.count):
+                own.slots[used], self.packed[used] = own.slots[i], weights[own.places[i]]
                 used += self.packed[used] != 0
-            self.columns.combine(self.picked, used, rows, self.packed, out + k * self.loss.n)
+            self.columns.combine(own.slots, used, rows, self.packed, out + k * self.loss.n)
 
     cdef void project(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, const double* v, double* out
     ) noexcept nogil:
         """out += Z[:, coordinates]' v over the total weight."""
         cdef Rows rows = Rows(0, self.loss.n)
-        cdef Py_ssize_t n = self.loss.n, width = self.width, used, i, k
+        cdef Py_ssize_t n = self.loss.n, width = self.width, i, k
+        self.group(coordinates, count)
+        cdef Listed own = self.classes[0]
         if width > 1 and is_leading(coordinates, count, width):  # all classes in one pass
-            used = self.pick(coordinates, count, 0)
             memset(self.packed, 0, count * 8)
-            self.columns.project(self.picked, used, rows, v, n, width, self.packed, used)
-            for i in range(used):
+            self.columns.project(own.slots, own.count, rows, v, n, width, self.packed, own.count)
+            for i in range(own.count):
                 for k in range(width):
-                    out[i * width + k] += self.scale * self.packed[k * used + i]
+                    out[i * width + k] += self.scale * self.packed[k * own.count + i]
             return
         for k in range(width):
-            used = self.pick(coordinates, count, k)
-            memset(self.packed, 0, used * 8)
-            self.columns.project(self.picked, used, rows, v + k * n, n, 1, self.packed, used)
-            for i in range(used):
-                out[self.places[i]] += self.scale * self.packed[i]
+            own = self.classes[k]
+            memset(self.packed, 0, own.count * 8)
+            self.columns.project(own.slots, own.count, rows, v + k * n, n, 1, self.packed,
+                                 own.count)
+            for i in range(own.count):
+                out[own.places[i]] += self.scale * self.packed[i]
 
     cdef void diagonal(
         self, const Py_ssize_t* coordinates, Py_ssize_t count, double* out
     ) noexcept nogil:
-        cdef Py_ssize_t used, i, k
+        cdef Py_ssize_t i, k
+        cdef Listed own
+        self.group(coordinates, count)
         for k in range(self.width):
-            used = self.pick(coordinates, count, k)
-            self.columns.squares(self.picked, used, self.loss.curvature + k * self.loss.n,
+            own = self.classes[k]
+            self.columns.squares(own.slots, own.count, self.loss.curvature + k * self.loss.n,
                                  self.packed)
-            for i in range(used):
-                out[self.places[i]] = self.scale * self.packed[i]
+            for i in range(own.count):
+                out[own.places[i]] = self.scale * self.packed[i]
 
     cdef double evaluate(
         self, const double* b, const Py_ssize_t* live, Py_ssize_t count, double* gradient
@@ -252,7 +259,7 @@ cdef class ColumnObjective(Objective):
         cdef Py_ssize_t blocks = (self.loss.n - 1) // height + 1, used = 0, i, k
         cdef double value = 0
         for i in range(count):
-            self.picked[used], self.packed[used] = live[i], weights[i]
+            self.classes.slots[used], self.packed[used] = live[i], weights[i]
             used += weights[i] != 0
         self.partial.reserve(count + 1, blocks, 0)
         cdef Blocks job = Blocks(<void*>self, live, count, used, height)
@@ -268,7 +275,7 @@ cdef class ColumnObjective(Objective):
         cdef double* sums = self.partial.data + block * self.partial.stride
         memcpy(self.eta + start, &self.offset[start], rows.count * 8)
         memset(sums, 0, job.count * 8)
-        self.columns.combine(self.picked, job.used, rows, self.packed, self.eta + start)
+        self.columns.combine(self.classes.slots, job.used, rows, self.packed, self.eta + start)
         sums[job.count] = self.loss.evaluate(
             self.eta + start, start, rows.count, self.residual + start
         )
@@ -288,7 +295,9 @@ cdef class ColumnObjective(Objective):
         Py_ssize_t stride,
     ) except -1 nogil:
         cdef Rows rows = Rows(0, self.loss.n)
-        cdef Py_ssize_t batch, used, a, i, k
+        cdef Py_ssize_t batch, a, i, k
+        cdef Listed own
+        cdef const double* sums
         while first < count:
             batch = min(count - first, <Py_ssize_t>IMAGES)
             self.images.reserve(self.n_residuals, batch, 0)
@@ -297,14 +306,16 @@ cdef class ColumnObjective(Objective):
                 memset(self.direction, 0, self.n_residuals * 8)
                 self.combine(coordinates + first + a, 1, &self.scale, self.direction)
                 self.loss.multiply(self.direction, self.images.data + a * self.images.stride)
+            self.group(coordinates, first + batch)
             for k in range(self.width):
-                used = self.pick(coordinates, first + batch, k)
-                memset(self.sums.data, 0, batch * used * 8)
-                self.columns.project(self.picked, used, rows, self.images.data + k * rows.count,
-                                     self.images.stride, batch, self.sums.data, used)
+                own = self.classes[k]
+                memset(self.sums.data, 0, batch * own.count * 8)
+                self.columns.project(own.slots, own.count, rows, self.images.data + k * rows.count,
+                                     self.images.stride, batch, self.sums.data, own.count)
                 for a in range(batch):
-                    for i in range(used):
-                        out[(first + a) * stride + self.places[i]] = self.sums.data[a * used + i]
+                    sums = self.sums.data + a * own.count
+                    for i in range(own.count):
+                        out[(first + a) * stride + own.places[i]] = sums[i]
             first += batch
             self.spend(0.1 * batch * self.pass_cost(coordinates, first))
         return 0

@@ -106,8 +106,8 @@ cdef class PagedObjective(ColumnObjective):
         self, const Py_ssize_t* coordinates, Py_ssize_t first, Py_ssize_t count, double* out,
         Py_ssize_t stride,
     ) except -1 nogil:
-        cdef Py_ssize_t used = self.pick(coordinates, count, 0)
-        cdef bint held = (<PagedColumns>self.columns).find(self.picked, used)  # not one by one
+        self.group(coordinates, count)  # to ask for the columns together, not one by one
+        cdef bint held = (<PagedColumns>self.columns).find(self.classes.slots, self.classes.count)
         (<PagedColumns>self.columns).passing = not held
         ColumnObjective.hessian(self, coordinates, first, count, out, stride)
         (<PagedColumns>self.columns).passing = False

@@ -1,7 +1,7 @@
 kernels = [
   '_callback', '_cd', '_cg', '_cholesky', '_columns', '_cox', '_incomplete', '_incumbents',
   '_ista', '_lapack', '_likelihood', '_loss', '_neighbours', '_newton', '_objective', '_paged',
-  '_penalty', '_qr', '_ranks', '_simd', '_sparse', '_team', '_tree', '_workspace',
+  '_penalty', '_qr', '_ranks', '_shifts', '_simd', '_sparse', '_team', '_tree', '_workspace',
 ]
 foreach name : kernels
   py.extension_module(name, name + '.pyx', subdir: 'regpath', install: true)

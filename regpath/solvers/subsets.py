@@ -46,6 +46,7 @@ class Subsets(ABC):
     problem: Problem
     null_value: float
     floor = 0.0  # a bound on every subset
+    diagonal = False  # whether the trees use the diagonal bound
     faithful = True  # whether the root has the data's inner products, as a proof needs
 
     def __init__(self, root: Floats, l2: float, include: Indices, dependent: float) -> None:
@@ -110,7 +111,8 @@ class Subsets(ABC):
         free = self.distinct() if n_best == 1 else np.setdiff1d(np.arange(p), self.include)
         ranges = self.size_ranges(least, largest)
         tasks = [Task(self.include, free, low, high, self.floor) for low, high in ranges]
-        search.run(tasks, deadline, int(min(TREE_MEMORY / (tree_bytes(p, largest) + 1), TREES)))
+        most = TREE_MEMORY / (tree_bytes(p, largest, self.diagonal) + 1)
+        search.run(tasks, deadline, int(min(most, TREES)))
         return self.winners(incumbents.found, search.open_bounds(), n_best, ranking)
 
     def winners(
@@ -186,8 +188,8 @@ class LeastSquaresSubsets(Subsets):
         return np.einsum("ij,ij->i", residuals, residuals) / 2
 
 
-def tree_bytes(p: int, largest: int) -> float:
-    return 24.0 * p * p * min(largest + 2, p / 3 + 2)
+def tree_bytes(p: int, largest: int, diagonal: bool = False) -> float:
+    return 8.0 * (2 + diagonal) * p * p * min(largest + 2, p / 3 + 2)
 
 
 def is_crowded(upper: Floats) -> bool:
