@@ -60,7 +60,10 @@ def make_problem(
             f"y must hold values, not a name: pass X.drop(columns={y!r}) and X[{y!r}]."
         )
     check_alignment(X, y=y, weights=weights, offset=offset)
+    keeps_level = schema is None and family.has_intercept and not settings.intercept
     design, schema = read(X, schema, not penalised, operators)
+    if keeps_level and (full := schema.spanning_constant()) != schema:
+        design, schema = read(X, full)
     if columns is not None:
         design = design.take(schema.resolve(columns, "columns"))
     kind = problem_kind(X, design, family)

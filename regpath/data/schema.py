@@ -66,6 +66,14 @@ class Schema:
             found.setdefault(name, set()).add(span)
         return found
 
+    def spanning_constant(self) -> Schema:
+        """With no intercept, the first categorical column keeps every level, as in R."""
+        sources = list(self.sources or ())
+        for j, source in enumerate(sources):
+            if source.levels:
+                return Schema.of([*sources[:j], source._replace(skip=0), *sources[j + 1 :]])
+        return self
+
     def find(self, key: Any, argument: str) -> range:
         if isinstance(key, Integral) and not isinstance(key, bool):
             if not -self.width <= int(key) < self.width:

@@ -181,11 +181,9 @@ class Regressor(RegressorMixin, Estimator):
     family: str | Family
 
     def _response(self, y: Data) -> tuple[Data, str | Family]:
-        if as_family(self.family).name in ("multinomial", "cox"):
-            raise ValueError(
-                f"family={self.family!r} has no numeric response; use a classifier, or call the "
-                "method itself."
-            )
+        advice = {"multinomial": "use ElasticNetClassifier", "cox": "call a path function"}
+        if (name := as_family(self.family).name) in advice:
+            raise ValueError(f"family={name!r} has no numeric response; {advice[name]}.")
         plain = isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind != "c"
         return y if plain else column_or_1d(y, warn=True), self.family
 

@@ -155,7 +155,7 @@ def solve(
             subset._replace(proven=subset.proven and value <= subset.value)
             for subset, value in zip(found, values, strict=True)
         ]
-    warn_unproven(found)
+    warn_unproven(found, time.monotonic() > deadline)
     return subset_path(
         problem,
         context,
@@ -168,12 +168,12 @@ def solve(
     )
 
 
-def warn_unproven(found: list[Subset]) -> None:
+def warn_unproven(found: list[Subset], late: bool) -> None:
     sizes = sorted({len(subset.support) for subset in found if not subset.proven})
     if sizes:
         listed = ", ".join(map(str, sizes)) if len(sizes) < 9 else f"{sizes[0]}, ..., {sizes[-1]}"
+        stalled = "a fit did not converge, or a Gram lacks the digits for nearly dependent columns"
         warn(
-            f"The subsets of size {listed} are the best found, but not proven: time ran out, "
-            "a fit did not converge, or a Gram has too few digits for its nearly dependent "
-            "columns. See `proven` and `lower_bounds`."
+            f"The subsets of size {listed} are the best found, but not proven: "
+            f"{'time ran out' if late else stalled}. See `proven` and `lower_bounds`."
         )

@@ -33,7 +33,8 @@ class Criterion:
             if name in ("aic", "bic", "cp"):
                 raise ValueError(
                     f"With {context.candidates} columns and {n} rows, {name!r} would choose a "
-                    'model that fits exactly. Pass sigma2, use "ebic", or use cross_validate.'
+                    'model that fits exactly. Pass sigma2 to select, use "ebic", or use '
+                    "cross_validate."
                 )
             if name == "ebic":
                 self.largest_size = n / math.log(max(n, 2))
@@ -105,7 +106,7 @@ def estimated_dispersion(name: str, context: Context) -> float:
     if dispersion == 0 or context.saturates:
         raise ValueError(
             f"{name!r} needs the dispersion, and there is no estimate of it: the full model fits "
-            "exactly. Pass sigma2, or use cross_validate."
+            "exactly. Pass sigma2 to select, or use cross_validate."
         )
     raise ValueError(
         f"{name!r} needs the dispersion of the full model of {context.candidates} columns, which "

@@ -211,8 +211,9 @@ class Path(Result):
             return rule(self.deviance, self.df, self.sizes)
         if "press" not in self.facts:
             raise ValueError(
-                '"press" has a closed form only on gaussian ridge and polynomial paths fitted to '
-                "dense rows. For one model, use fit.refit(X, y).press."
+                '"press" has a closed form only on gaussian ridge and polynomial paths, and not '
+                "for a Gram, tall Dask data or large sparse data. For one model, use "
+                "fit.refit(X, y).press."
             )
         return self.facts["press"]
 

@@ -112,3 +112,21 @@ def test_repeated_or_ambiguous_names_are_errors():
 def test_a_response_may_be_a_series(series):
     path = rp.lasso_path(X, series(COLOUR.tolist()), family="multinomial", weights=series(Y**2))
     assert_same_path(path, certified(X, COLOUR, family="multinomial", weights=Y**2))
+
+
+@pytest.mark.parametrize("levels", ["ab", "abc"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        rp.regress,
+        lambda X, y, **options: rp.best_subsets(X, y, **options)[-1],
+        lambda X, y, **options: rp.lasso_path(X, y, lambdas=[0], **options)[0],
+    ],
+)
+def test_with_no_intercept_every_level_of_a_factor_has_its_mean(method, levels):
+    frame = pd.DataFrame({"g": list(levels) * 6, "h": np.repeat(["u", "v"], 3 * len(levels))})
+    y = 10 + np.arange(len(frame)) % len(levels) + 5.0 * (frame["h"] == "v")
+    fit = method(frame, y, intercept=False)
+    assert fit.feature_names == (*(f"g[{level}]" for level in levels), "h[v]")
+    assert_allclose(fit.predict(frame), y)
+    assert_allclose(fit.refit(frame, y).coef, [*range(10, 10 + len(levels)), 5])
