@@ -301,7 +301,7 @@ cdef class LeastSquares(Tree):
         return 0
 
     cdef int drop_few(self, Node* node, Py_ssize_t drops) except -1 nogil:
-        """Settle the size that is `drops` (0 or 1) gap of all the node's columns."""
+        """Settle the size that is `drops` (0 or 1) short of all the node's columns."""
         cdef State* state = <State*>node.state
         cdef Py_ssize_t size = node.included + node.free - drops, j
         cdef double rss
@@ -408,7 +408,7 @@ cdef class LeastSquares(Tree):
             return True
         node.bound = max(node.bound, self.relaxed(node, node.high))
         gap /= state.relaxation.price
-        if gap > FAR:
+        if not 0 < gap <= FAR:
             return False
         for j in range(m):
             column = alone(&state.relaxation, j)

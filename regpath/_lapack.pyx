@@ -8,6 +8,11 @@ from scipy.linalg.cython_lapack cimport dgejsv, dgeqp3, dpstrf, dtrtri
 import numpy as np
 
 
+cdef check(routine, int info):
+    if info:
+        raise np.linalg.LinAlgError(f"LAPACK's {routine} failed with the code {info}.")
+
+
 def inverse_of_lower(lower):
     """The inverse of a lower triangle that has no 0 on its diagonal."""
     cdef double[::1, :] a = np.array(lower, order="F")
@@ -38,6 +43,7 @@ def pivoted_qr(matrix):
     cdef double[::1] reflectors = np.empty(n), work = np.empty(size)
     with nogil:
         dgeqp3(&m, &n, &a[0, 0], &m, &order[0], &reflectors[0], &work[0], &size, &info)
+    check("dgeqp3", info)
     return np.triu(a.base[:n]), order.base.astype(np.intp) - 1
 
 
@@ -51,4 +57,5 @@ def jacobi_svd(matrix):
     with nogil:
         dgejsv("F", "U", "V", "R", "N", "P", &m, &n, &a[0, 0], &m, &singular[0], &u[0, 0], &m,
                &v[0, 0], &n, &work[0], &size, &counts[0], &info)
+    check("dgejsv", info)
     return u.base, singular.base * (work[0] / work[1]), v.base

@@ -26,7 +26,13 @@ from regpath.methods.supports import (
 from regpath.results import criteria
 from regpath.results.path import Path
 from regpath.solvers.models import Models
-from regpath.solvers.subsets import LeastSquaresSubsets, LikelihoodSubsets, Subset, tree_bytes
+from regpath.solvers.subsets import (
+    LeastSquaresSubsets,
+    LikelihoodSubsets,
+    Subset,
+    suits_diagonal,
+    tree_bytes,
+)
 
 REPEATABLE = 1e-9  # relative difference between two fits of one subset
 MOST_WIDE = 30  # columns from which wide data needs a max_size or a time_limit
@@ -123,7 +129,7 @@ def solve(
 ) -> Path:
     forced = problem.find(include, "include")
     largest = size_limit(max_size, problem.p, forced)
-    room = tree_bytes(problem.p, min(largest, problem.count))
+    room = tree_bytes(problem.p, min(largest, problem.count), suits_diagonal(problem, l2))
     require_memory(room, f"A search over {problem.p} columns (see max_size)")
     subsets = (LeastSquaresSubsets if problem.gaussian else LikelihoodSubsets)(problem, l2, forced)
     if subsets.crowded:
@@ -172,7 +178,7 @@ def warn_unproven(found: list[Subset], late: bool) -> None:
     sizes = sorted({len(subset.support) for subset in found if not subset.proven})
     if sizes:
         listed = ", ".join(map(str, sizes)) if len(sizes) < 9 else f"{sizes[0]}, ..., {sizes[-1]}"
-        stalled = "a fit did not converge, or a Gram lacks the digits for nearly dependent columns"
+        stalled = "a fit did not converge, or a Gram has too few digits for its columns"
         warn(
             f"The subsets of size {listed} are the best found, but not proven: "
             f"{'time ran out' if late else stalled}. See `proven` and `lower_bounds`."

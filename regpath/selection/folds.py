@@ -18,10 +18,8 @@ Folds = Any  # a count, "loo", a label for each row, or a splitter
 
 
 class Split(NamedTuple):
-    """With no `train`, the splits test each row once, and each trains on all the other rows."""
-
     test: Indices  # sorted
-    train: Indices | None = None
+    train: Indices | None = None  # by default, all other rows
 
     def training_weights(self, weights: Floats) -> Floats:
         if self.train is not None:
@@ -39,7 +37,7 @@ def make_splits(
     if groups is not None:
         groups = labels(groups, "groups")
         check_rows(groups, "groups", n)
-    if hasattr(folds, "split") and not isinstance(folds, str):
+    if is_splitter(folds):
         pairs = folds.split(np.empty((n, 0)), y if strata is None else strata, groups)
         splits = from_pairs(pairs, n)
     else:
@@ -68,16 +66,25 @@ def check_training(problem: DesignProblem, splits: list[Split]) -> None:
             raise ValueError(f"The training rows of fold {k} cannot be fitted. {error}") from None
 
 
+def is_splitter(folds: Folds) -> bool:
+    return hasattr(folds, "split") and not isinstance(folds, str)
+
+
 def from_pairs(pairs: Iterable[Any], n: int) -> list[Split]:
-    rows = np.arange(n)
+    rows, splits = np.arange(n), []
+    for train, test in pairs:
+        train, test = rows[train], np.sort(rows[test])
+        complement = np.array_equal(np.sort(np.append(train, test)), rows)
+        splits.append(Split(test, None if complement else train))
+    return splits if len(splits) != 1 else [Split(test, train)]
 
-    def each_once(parts: Iterable[Any]) -> bool:
-        return np.array_equal(np.sort(np.concatenate([rows[:0], *parts])), rows)
 
-    splits = [Split(np.sort(rows[test]), rows[train]) for train, test in pairs]
-    if each_once([split.test for split in splits]) and all(map(each_once, splits)):
-        return [Split(split.test) for split in splits]
-    return splits
+def is_partition(splits: list[Split], weights: Floats) -> bool:
+    """Whether each row that counts is tested once, by a fit to all the others."""
+    tested = np.zeros(len(weights), np.uint32)
+    for split in splits:
+        tested[split.test] += 1
+    return all(split.train is None for split in splits) and not np.any(weights[tested != 1])
 
 
 def assign(

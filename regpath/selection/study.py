@@ -25,7 +25,14 @@ from regpath.methods.subsets import best_subsets
 from regpath.results.path import Path
 from regpath.results.prediction import convert
 from regpath.results.validation import summarise
-from regpath.selection.folds import Folds, Split, check_training, make_splits
+from regpath.selection.folds import (
+    Folds,
+    Split,
+    check_training,
+    is_partition,
+    is_splitter,
+    make_splits,
+)
 from regpath.selection.handover import check_room
 from regpath.selection.trials import CallerTrials, GramTrials, Method, RowTrials, Trials
 
@@ -119,7 +126,7 @@ class Study:
         return rows
 
     def suits_grams(self) -> bool:
-        """Whether the folds' moments are enough, and the folds hold each row once."""
+        """Whether the folds' moments are enough, and the folds hold each row that counts once."""
         problem = self.problem
         return bool(
             problem.condenses()
@@ -127,7 +134,7 @@ class Study:
             and self.metric in ("deviance", "mse")
             and not self.keep
             and len(self.splits) * problem.p**2 <= FOLD_GRAMS
-            and all(split.train is None for split in self.splits)
+            and (not is_splitter(self.folds) or is_partition(self.splits, problem.weights))
         )
 
     def run(

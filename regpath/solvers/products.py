@@ -12,7 +12,7 @@ from regpath.data.design import spans
 from regpath.data.rows import RowProblem
 from regpath.data.sparse import inner_products
 
-BLOCK = 2**21  # entries of X that are standardised at once
+BLOCK = 2**19  # entries of X that are standardised at once
 FAR_MEAN = 10  # standard deviations from 0 at which a sparse column is treated as dense
 LEAST_RIDGE = 1e-9  # makes df the rank of columns that are dependent and unpenalised
 MOST_CANCELLED = 1e3  # times what remains that may be subtracted before a fresh sum
@@ -29,12 +29,19 @@ def weighted_columns(problem: RowProblem, picks: Indices, rows: Rows = slice(Non
 
 
 def row_products(
-    problem: RowProblem, picks: Indices, stretch: Floats, rows: Rows = slice(None)
+    problem: RowProblem,
+    picks: Indices,
+    stretch: Floats,
+    rows: Rows = slice(None),
+    span: Floats | None = None,
 ) -> Floats:
-    """A A', where A is the `weighted_columns`, each times its `stretch`."""
+    """A A', where A is the `weighted_columns`, each times its `stretch`.
+
+    The orthonormal columns `span` are first regressed out of them.
+    """
     roots = np.sqrt(problem.weights[rows] / problem.weight)
     out = np.zeros((len(roots), len(roots)))
-    if problem.design.sparse:
+    if problem.design.sparse and span is None:
         # Centring after the product cancels where a mean dwarfs its spread. Such a column
         # has hardly any zeros, so it goes the dense way.
         scaling = problem.scaling.take(picks)
@@ -44,24 +51,17 @@ def row_products(
         columns = problem.design.take(picks[thin]).gather().multiply(scale).tocsr()[rows]
         shift = columns @ center
         out += inner_products(columns.T) - shift - shift[:, None] + center @ center
+        out *= np.outer(roots, roots)
         picks, stretch = picks[~thin], stretch[~thin]
     # A block as wide as it is tall costs no more memory than the products do.
     for part in spans(len(picks), max(BLOCK // problem.design.n, min(len(roots), 512))):
         checkpoint()
-        block = problem.standardised(picks[part])[rows]
+        block = weighted_columns(problem, picks[part], rows)
         block *= stretch[part]
+        if span is not None and span.size:
+            block -= product(span, product(span.T, block))
         out += product(block, block.T)
-    out *= roots
-    out *= roots[:, None]
     return out
-
-
-def outside(products: Floats, basis: Floats) -> Floats:
-    """What is left of the rows' products once orthonormal columns are regressed out."""
-    if not basis.size:
-        return products
-    rest = products - product(basis, product(basis.T, products))
-    return rest - product(product(rest, basis), basis.T)
 
 
 class RowProducts:
@@ -89,8 +89,7 @@ class RowProducts:
 
     def products(self, chosen: Mask) -> Floats:
         stretch = 1 / np.sqrt(self.ridge[chosen])
-        products = row_products(self.problem, self.picks[chosen], stretch, self.counted)
-        return outside(products, self.span)
+        return row_products(self.problem, self.picks[chosen], stretch, self.counted, self.span)
 
     def move_to(self, free: Mask) -> Floats:
         if (free != self.free)[self.ridge == 0].any():

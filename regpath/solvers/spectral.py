@@ -23,7 +23,7 @@ from regpath.data.rows import RowProblem
 from regpath.families.influence import SATURATED
 from regpath.solvers.models import Models
 from regpath.solvers.penalty import ElasticNet
-from regpath.solvers.products import outside, row_products, weighted_columns
+from regpath.solvers.products import row_products, weighted_columns
 from regpath.solvers.refining import loss_of_rows
 from regpath.solvers.triangular import ALIASED, BLOCK, pivoted_cholesky
 
@@ -195,7 +195,8 @@ class RowSpectrum(Spectrum):
         self.free = weighted_columns(problem, penalty.unpenalised)
         fixed = orthonormal_basis(self.free, ALIASED)
         self.kernel = row_products(problem, self.penalised, self.stretch)
-        self.u = np.hstack([fixed, self.decompose(outside(self.kernel, fixed))]).T
+        rest = self.kernel - product(fixed, product(fixed.T, self.kernel))
+        self.u = np.hstack([fixed, self.decompose(rest - product(product(rest, fixed), fixed.T))]).T
         self.signal = self.u @ self.y
         self.inverse_ridge = np.zeros(problem.p)
         self.inverse_ridge[self.penalised] = self.stretch**2

@@ -166,8 +166,7 @@ class LeastSquaresSubsets(Subsets):
             )
         if not self.matrix[-1, :-1].any():
             self.floor = self.matrix[-1, -1] ** 2 - 1e-10 * self.null_value
-        rows = np.inf if l2 else problem.count
-        self.diagonal = self.rank == problem.p and suits_diagonal(problem.p, rows)
+        self.diagonal = self.rank == problem.p and suits_diagonal(problem, l2)
 
     def make_tree(self, incumbents: Incumbents) -> Any:
         tree = LeastSquares(self.root.twin(), incumbents)
@@ -188,7 +187,7 @@ class LeastSquaresSubsets(Subsets):
         return np.einsum("ij,ij->i", residuals, residuals) / 2
 
 
-def tree_bytes(p: int, largest: int, diagonal: bool = False) -> float:
+def tree_bytes(p: int, largest: int, diagonal: bool) -> float:
     return 8.0 * (2 + diagonal) * p * p * min(largest + 2, p / 3 + 2)
 
 
@@ -213,9 +212,9 @@ def shortened(root: Floats, order: Indices, rank: int) -> Floats:
     return short
 
 
-def suits_diagonal(p: int, rows: float) -> bool:
-    """Whether the diagonal bound repays its cost, by the measured break-even."""
-    return p >= 45 and rows >= 1.25 * p
+def suits_diagonal(problem: Problem, l2: float) -> bool:
+    """Whether the diagonal bound applies and repays its cost, by the measured break-even."""
+    return problem.gaussian and problem.p >= 45 and (l2 > 0 or problem.count >= 1.25 * problem.p)
 
 
 class LikelihoodSubsets(Subsets):

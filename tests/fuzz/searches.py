@@ -108,7 +108,7 @@ def unaided(rng, stack, notes, diagonal):
     """Either bound, perhaps with no first incumbents, and trees that keep trading work."""
     alone, hurried = rng.random(2) < 0.5
     notes.append(f"{diagonal=:d} {alone=:d} {hurried=:d}")
-    stack.enter_context(mock.patch.object(subsets, "suits_diagonal", lambda *shape: diagonal))
+    stack.enter_context(mock.patch.object(subsets, "suits_diagonal", lambda *_: diagonal))
     if alone:
         stack.enter_context(mock.patch.object(exact.Search, "suggest", lambda self, _: None))
     if hurried:
@@ -171,7 +171,7 @@ def both_bounds(rng, notes):
     case.X, paths = case.X[:, : rng.integers(14, 25)], []
     case.options.pop("columns", None)
     shared = {"l2": pick(rng, 0, 0, 0.01), "max_size": pick(rng, 6, 9, 24)}
-    with mock.patch.object(subsets, "suits_diagonal", lambda *shape: False):
+    with mock.patch.object(subsets, "suits_diagonal", lambda *_: False):
         paths.append(fit(case, rp.best_subsets, shared | {"n_best": 2}, notes)[0])
     for limit in (None, pick(rng, 0, 1e-3, 3e-3)):
         with ExitStack() as stack:

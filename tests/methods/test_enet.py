@@ -291,3 +291,14 @@ def test_deviance_falls_and_the_norm_rises_along_a_lasso_path(problem):
     norms = np.abs(path.coefs).reshape(len(path), p, -1).sum(axis=2) @ path.scales
     assert (np.diff(path.deviance) < 0).all()
     assert (np.diff(norms) > 0).all()
+
+
+def test_a_barely_penalised_copy_of_an_unpenalised_column_adds_no_df():
+    X, y = sample("binomial", 30, 80)
+    X[:, 1] = X[:, 0]
+    options = {"family": "binomial", "l1_ratio": 0, "lambdas": [10, 1]}
+    light, absent = (
+        rp.enet_path(X, y, penalty_factor={0: 0, 1: factor}, **options).df
+        for factor in (1e-14, np.inf)
+    )
+    assert_allclose(light, absent, rtol=1e-5)

@@ -37,7 +37,7 @@ def assert_exact(X, y, n_best=1, include=(), max_size=None, **options):
 @pytest.fixture(params=[False, True], ids=["shared", "diagonal"])
 def unaided(request, monkeypatch):
     """Each bound, with no first incumbents and rounds so short that trees keep trading work."""
-    monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape: request.param)
+    monkeypatch.setattr(subsets, "suits_diagonal", lambda *_: request.param)
     monkeypatch.setattr(exact.Search, "suggest", lambda self, supports: None)
     monkeypatch.setattr(exact, "ROUND", 2e3)
     monkeypatch.setattr(exact, "SMALLEST_GIFT", 3)
@@ -86,7 +86,7 @@ def test_the_diagonal_bound_agrees_with_the_shared_tree(seed, monkeypatch):
     monkeypatch.setattr(exact.Search, "suggest", lambda self, supports: None)
     deviances = []
     for diagonal in (False, True):
-        monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape, answer=diagonal: answer)
+        monkeypatch.setattr(subsets, "suits_diagonal", lambda *_, answer=diagonal: answer)
         deviances.append(rp.best_subsets(X, y, n_best=1 + seed % 2, l2=seed // 8 * 0.1).deviance)
     assert_allclose(*deviances, rtol=1e-9)
 
@@ -95,7 +95,7 @@ def test_the_diagonal_bound_agrees_with_the_shared_tree(seed, monkeypatch):
 def test_the_diagonal_bound_lets_the_best_beat_the_second_best(seed, monkeypatch):
     X, y, _ = rp.simulate(300, 30, correlation=seed % 3 * 0.45, snr=0.5, seed=seed)
     expected = rp.best_subsets(X, y, n_best=2)
-    monkeypatch.setattr(subsets, "suits_diagonal", lambda *shape: True)
+    monkeypatch.setattr(subsets, "suits_diagonal", lambda *_: True)
     with from_runners_up(expected):
         found = rp.best_subsets(X, y)
     assert_allclose(found.deviance, [expected.at(size=k).deviance for k in range(31)], rtol=1e-9)
