@@ -209,7 +209,7 @@ CASES = [
     probe("memory", probes.path_memory, BIG, "<= 0.8", "-C", order="C"),
     probe("memory", probes.path_memory, LONG, "<= 0.1", "-F", order="F"),
     probe("memory", probes.path_memory, LONG, "<= 0.1", "-C", order="C"),
-    probe("memory", probes.search_growth, DIABETES, "<= 1.1"),
+    probe("memory", probes.search_growth, few(1000, 160, "ar0.8", snr=1), "<= 1.1"),
     *(
         probe("overhead", probes.frame, problem, "<= 1", f"-{library}", library=library)
         for library in ("pandas", "polars", "pyarrow")

@@ -113,8 +113,8 @@ def search_growth(X, y):
     search = partial(_regpath().best_subsets, X, y, n_jobs=1)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", _regpath().ConvergenceWarning)
-        short, long = (_peak(partial(search, time_limit=limit))[0] for limit in (0.5, 3))
-    return long / short, f"{long / 1e6:.2f} MB after 3 s over {short / 1e6:.2f} MB after 0.5 s"
+        short, long = (_peak(partial(search, time_limit=limit))[0] for limit in (2, 10))
+    return long / short, f"{long / 1e6:.2f} MB after 10 s over {short / 1e6:.2f} MB after 2 s"
 
 
 def _allowance_used(wrapped, plain, copy=0.0):

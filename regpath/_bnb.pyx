@@ -44,7 +44,7 @@ cdef enum:
 
 cdef double LEAST_MOVE = 0.1  # of a pull, towards its limit, that is worth an update
 cdef double PATIENCE = 5  # sweeps within which their pace must close a node, or they end
-cdef double FAR = 40  # prices by which the diagonal bound may fall short and still be of use
+cdef double FAR = 7  # prices for each add by which the diagonal bound may fall short and be of use
 cdef double NOISE = 16 * DBL_EPSILON  # in the entries of a fresh G
 cdef double WORST_TRACE = 1e10  # of C; beyond it the slack would swamp the bounds
 cdef double VANISHED = 1e-13  # what is left of a column that depends exactly on others
@@ -377,7 +377,7 @@ cdef class LeastSquares(Tree):
         gap = self.shortfall(node)
         for sweep in range(FIRST_SWEEPS if first else SWEEPS):
             settled = sweep >= 2 or not first  # a first guess at the price can be far too low
-            if not 0 < gap < (FAR * relaxation.price if settled else INFINITY):
+            if not (is_near(node, gap) if settled else 0 < gap < INFINITY):
                 break
             before, goal, moves = gap, relaxation.half.rss + gap, 1
             for j in range(m):
@@ -407,9 +407,9 @@ cdef class LeastSquares(Tree):
         if node.low > node.high:
             return True
         node.bound = max(node.bound, self.relaxed(node, node.high))
-        gap /= state.relaxation.price
-        if not 0 < gap <= FAR:
+        if not is_near(node, gap):
             return False
+        gap /= state.relaxation.price
         for j in range(m):
             column = alone(&state.relaxation, j)
             self.order[j] = (cost_to_exclude(column) > gap) - (cost_to_include(column) > gap)
@@ -457,6 +457,10 @@ cdef inline Shape shape_of(const Node* node, bint full=False) noexcept nogil:
 
 cdef inline double middle_adds(const Node* node) noexcept nogil:
     return 0.5 * (node.low + node.high) - node.included
+
+
+cdef inline bint is_near(const Node* node, double gap) noexcept nogil:
+    return 0 < gap < FAR * middle_adds(node) * (<State*>node.state).relaxation.price
 
 
 cdef inline double pair_gain(

@@ -66,8 +66,10 @@ class Whitened:
 
     def by_rows(self) -> Iterator[tuple[slice, Floats]]:
         problem = self.problem
+        slopes = self.slopes.reshape(len(self.picks), self.levels.size)
         for part, block in row_blocks(problem, self.picks, problem.width**2):
-            yield part, np.tensordot(block[:, problem.lead :], self.slopes, 1) + self.levels
+            changes = product(block[:, problem.lead :], slopes)
+            yield part, changes.reshape(len(block), *self.levels.shape) + self.levels
 
     def by_steps(self) -> Iterator[Floats]:
         design, scaling = self.problem.design.take(self.picks), self.problem.scaling
