@@ -142,8 +142,13 @@ class Sparse(Design):
     def multiply(self, coefs: Floats, center: Floats | None = None) -> Floats:
         if not np.isfinite(self.matrix.data).all():
             self.check(self.matrix.sum(axis=0))
-        out = np.ascontiguousarray((self.matrix @ coefs.T).T)
-        return out if center is None else out - (coefs @ center)[:, None]
+        if center is None:
+            return np.ascontiguousarray((self.matrix @ coefs.T).T)
+        # Only a mostly full column can lie far from 0, and centring that one first costs no room.
+        full = 2 * np.diff(self.matrix.indptr) > self.n
+        thin = coefs * ~full
+        out = coefs[:, full] @ (self.matrix[:, full].toarray() - center[full]).T
+        return out + (self.matrix @ thin.T).T - (thin @ center)[:, None]
 
     def storage(self, slots: int, intercept: bool) -> SparseColumns:
         return SparseColumns(self.n, slots)

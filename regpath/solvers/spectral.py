@@ -131,7 +131,7 @@ class ColumnSpectrum(Spectrum):
         self, problem: GramProblem, penalty: ElasticNet, rows: RowProblem | None = None
     ) -> None:
         super().__init__(problem, penalty)
-        self.rows = rows
+        self.rows = rows and rows.scaled_like(problem)
         require_memory(48.0 * problem.p**2, "The decomposition for ridge")
         self.gram, self.cross, self.total = problem.normal_equations()
         free, penalised = penalty.unpenalised, self.penalised

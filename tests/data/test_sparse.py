@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import regpath as rp
+from regpath.data.reading import read
 from tests.conftest import assert_same_path, certified, every_family, sample
 
 
@@ -90,3 +91,9 @@ def test_thin_and_full_rows_give_the_dense_gram(density):
     y, weights = np.sin(np.arange(9000)), np.arange(9000) % 3
     found, expected = (rp.Gram.from_data(Z, y, weights).moments for Z in (X, X.toarray()))
     assert_allclose(found.covariance, expected.covariance, atol=1e-14)
+
+
+def test_a_full_column_far_from_zero_is_centred_before_a_product():
+    X = np.array([[1e15 + 1, 0], [1e15 + 2, 0], [1e15 + 3, 6]])
+    design = read(sparse.csc_array(X))[0]
+    assert_allclose(design.multiply(np.array([[0.1, 1]]), X.mean(axis=0)), [[-2.1, -2, 4.1]])

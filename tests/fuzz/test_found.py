@@ -96,3 +96,11 @@ def test_ridge_bears_more_huge_columns_than_rows():
     X, y = sample("multinomial", 30, 150)
     X[:, ::3] *= 1e6
     certified(X, y, family="multinomial", l1_ratio=0, standardize=False, lambdas=[0.01])
+
+
+def test_ridge_refines_in_the_units_that_it_reports():
+    assert run("ridge_path", 71029)[0] == "verified"
+
+
+def test_wide_ridge_refines_on_a_sparse_column_far_from_zero():
+    assert run("ridge_path", 93559)[0] == "verified"
