@@ -20,7 +20,7 @@ from regpath.methods.supports import fit_supports, size_limit, subset_path
 from regpath.methods.wrapping import make_context
 from regpath.results.criteria import Criterion
 from regpath.results.path import Path
-from regpath.solvers.active import LocalModel, lock, make_tableau
+from regpath.solvers.active import GramColumns, LocalModel, lock, make_tableau
 from regpath.solvers.sweeps import Sweeps
 
 
@@ -91,10 +91,10 @@ def default_size(rows: int) -> int:
     return min(int(rows / math.log(max(rows, 3))), 100)
 
 
-def active_model(problem: Problem, l2: float, include: Indices) -> Any:
+def active_model(problem: Problem, l2: float, include: Indices, gram: GramColumns) -> Any:
     if not problem.gaussian:
         problem.require_all_columns()
-    tableau = make_tableau(problem, l2)
+    tableau = make_tableau(problem, l2, gram)
     lock(tableau, problem, include)
     return tableau if problem.gaussian else LocalModel(problem, l2, include)
 
@@ -108,7 +108,8 @@ def solve(
     include: Indices,
 ) -> Path:
     problem = given.condensed(short=True)
-    model = active_model(problem, l2, include)
+    gram = GramColumns(problem)
+    model = active_model(problem, l2, include, gram)
     null_value = problem.response_variance / 2 if problem.gaussian else model.supports.null_value
     context = make_context(problem, "l0_path", "sizes", null_value)
     largest = min(largest, problem.p if l2 else problem.rank_bound)
@@ -119,11 +120,14 @@ def solve(
             int(max(min(largest, ebic.largest_size), len(include))),
             lambda loss, k: float(ebic(problem.weight * max(loss, 0), k + problem.intercept, k)),
         )
-    else:
+    elif problem.gaussian:
         # Where columns are correlated, the strongest on their own can lead to another basin.
-        strongest = np.argsort(-model.gains())[: largest // 4] if problem.gaussian else include
+        strongest = np.union1d(include, np.argsort(-model.gains())[:largest])
         sweeps.sequential(largest)
-        sweeps.restart(np.union1d(include, strongest), largest)
+        gram.expect(strongest)
+        sweeps.restart(strongest, largest)
+    else:
+        sweeps.sequential(largest)
 
     reached = sorted(size for size in sweeps.best if size <= largest)
     if sizes and (absent := sorted(set(sizes) - set(reached))):

@@ -47,6 +47,12 @@ class GramColumns:
             self.fetch(np.union1d(likely[gains[likely] > 0], [j]))
         return self.known[j]
 
+    def expect(self, picks: Indices) -> None:
+        """Have these columns ready, which their gains would not foretell."""
+        missing = np.setdiff1d(picks, list(self.known))
+        for part in spans(len(missing), FETCHED):
+            self.fetch(missing[part])
+
     def fetch(self, picks: Indices) -> None:
         if len(self.known) * self.problem.p > CACHED:
             self.known.clear()

@@ -67,8 +67,10 @@ class Sweeps:
                 break
 
     def restart(self, support: Indices, largest: int) -> None:
-        """Descend from an unrelated support, and pass any gain on to the other sizes."""
+        """Descend from the better half of an unrelated support, and pass on any gain."""
         self.model.load(support)
+        while self.model.size > max(len(support) // 2, self.least):
+            self.model.shrink()
         if self.polish():
             self.sequential(largest)
 

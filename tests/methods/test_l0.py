@@ -93,3 +93,9 @@ def test_nearly_dependent_columns_give_the_fitted_values_of_qr(search):
     design = np.column_stack([np.ones(200), X])
     expected = design @ np.linalg.lstsq(design, y, rcond=None)[0]
     assert np.abs(search(X, y).at(size=3).predict(X) - expected).max() < 2e-9
+
+
+def test_a_restart_leaves_the_basin_that_greedy_steps_fall_into():
+    X, y, coef = rp.simulate(200, 2000, correlation=0.7, seed=5)
+    truth = rp.regress(X, y, columns=coef != 0)
+    assert rp.l0_path(X, y, max_size=40).at(size=20).deviance <= truth.deviance * (1 + 1e-9)
