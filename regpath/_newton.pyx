@@ -25,6 +25,7 @@ cdef enum:
 cdef double TURNOVER = 0.04  # share of the active columns that change from one lambda to the next
 cdef double GROWTH = 1e3  # of the coefficients' norm in one step, where a loss can go flat
 cdef double FLAT_GROWTH = 4  # the same, where a Gram matrix has nothing left to explain
+cdef double SUSPECT = 1e4  # a norm at which rounding error may hide that a fit is not finite
 cdef double NEAR = 0.97  # of its threshold: a coordinate joins the model before it violates
 cdef double LEAST = 1 / 16.0  # share of the noise bound kept at lambda 0, so that infinite fits end
 cdef double EXPLAINED = 0.999, LEAST_GAIN = 1e-5  # where an automatic grid ends
@@ -180,6 +181,9 @@ cdef class Newton(Workspace):
         cdef Py_ssize_t stalls = 0, steps, shrinks, i, j
         cdef bint fresh, cheap = False
         for steps in range(MOST_STEPS):
+            if kkt <= self.penalty.tol and doubled(self):
+                kkt = self.kkt()
+                continue
             if self.finished(kkt) or stalls > MOST_STALLS:
                 break
             fresh = self.objective.quadratic
@@ -340,6 +344,33 @@ cdef class Newton(Workspace):
                 if ended:
                     break
         return m + 1, ended
+
+
+cdef int doubled(Newton newton) except -1 nogil:
+    """Double huge unpenalised coefficients if that halves the loss; return whether it did.
+
+    Where nearly dependent columns separate the outcomes, the way on is so shallow that the
+    gradient is within its rounding error long before the loss is near its limit.
+    """
+    cdef Py_ssize_t i, j
+    cdef double value
+    if newton.penalty.lam or not (
+        SUSPECT < newton.norm() < newton.penalty.largest_norm / 2 < INFINITY
+        and newton.value > 64 * DBL_EPSILON
+    ):
+        return False
+    for i in range(newton.count):
+        j = newton.live[i]
+        newton.trial[j] = clip(2 * newton.b[j], newton.penalty.terms[j].lower,
+                               newton.penalty.terms[j].upper)
+    value = newton.objective.evaluate(
+        newton.trial, newton.live, newton.count, newton.trial_gradient
+    )
+    cdef bint halved = -INFINITY < value < newton.value / 2
+    if halved:
+        newton.b, newton.trial = newton.trial, newton.b
+    newton.evaluate()
+    return halved
 
 
 cdef void center(double* intercepts, Py_ssize_t width) noexcept nogil:

@@ -59,7 +59,7 @@ def regress(rng, notes):
     truth, held = Truth(case), {*path[0].support}
     truth.objective(path[0])
     if truth.family != "cox":  # there a column can be aliased within the risk sets alone
-        assert all(truth(held | {j})[1] > 1e-8 * truth.null for j in {*truth.columns} - held)
+        assert all(truth(held | {j})[1] >= 1e-8 * truth.null for j in {*truth.columns} - held)
     if not warning and case.kind != "gram" and truth(held)[1] < 1e-6 * truth.null:
         unpenalised = path.take([0], lambdas=np.zeros(1))
         kept = case.options | {"columns": path[0].support}

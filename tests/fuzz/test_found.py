@@ -104,3 +104,7 @@ def test_ridge_refines_in_the_units_that_it_reports():
 
 def test_wide_ridge_refines_on_a_sparse_column_far_from_zero():
     assert run("ridge_path", 93559)[0] == "verified"
+
+
+def test_separation_along_nearly_dependent_columns_is_reported():
+    assert run("stepwise", 110089)[0] == "infinite"
