@@ -128,7 +128,8 @@ def walk(
         keys, shown = judge.rank(moves, size)
         if size > limit:  # staying is no option, whatever the tests say
             keys = -np.nan_to_num(shown["p_value"], nan=1) if "p_value" in shown else keys
-            keys = np.append(np.inf, keys[1:])
+            ranked = (keys[1:] < np.inf).any()  # not if every drop still leaves a saturated model
+            keys = np.append(np.inf, (keys if ranked else moves.deviances)[1:])
         order = np.argpartition(keys, min(RECORDED, len(keys) - 1))[:RECORDED]
         order = order[np.lexsort((order, keys[order]))]
         stuck = supports[-1].tobytes() in seen or not keys[order[0]] < np.inf

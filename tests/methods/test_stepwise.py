@@ -121,3 +121,9 @@ def test_every_kind_of_input_takes_the_same_steps():
         assert_allclose(
             rp.stepwise(*data, criterion=None, max_size=15).coefs, expected.coefs, atol=1e-9
         )
+
+
+def test_max_size_holds_where_the_criterion_can_rank_no_drop():
+    X, y = sample(n=30, p=40)
+    path = rp.stepwise(X, y, direction="backward", criterion="ebic", start=range(20), max_size=5)
+    assert path[-1].size <= 5
