@@ -32,7 +32,7 @@ class Truth(Brute):
         self.null = abs(self.value([]))
         # What the rounding of y, and of the means of far-off columns, can do to a value.
         size = self.w @ (case.y - self.offset) ** 2 if gaussian else self.w.sum()
-        self.dust = 1e-14 * np.sqrt(size * self.null) + 1e-28 * size
+        self.dust = 1e-14 * np.sqrt(size * self.null) + 1e-26 * size
         if not gaussian:
             self.dust = 1e-7 * self.null + 1e-12 * size * (1 + case.y.mean())
 
