@@ -1,7 +1,6 @@
 """Data larger than memory. Each probe makes its own data and returns (value, details)."""
 
 import contextlib
-import signal
 import tempfile
 import warnings
 from functools import partial
@@ -13,7 +12,7 @@ from tests import oracle
 
 from .data import simulate
 from .probes import _peak, _ratio, _regpath
-from .timing import best_time, show_time, timed
+from .timing import alarms, best_time, show_time, timed
 
 MATCHED = 1e-4  # the violation, over lambda, that a peer must reach
 PEER_FACTOR, PEER_LIMIT = 12, 170  # a peer is cut off at this many times our seconds, or at these
@@ -204,15 +203,8 @@ class _Expired(BaseException):
     """Not an Exception, which Dask might catch and carry on from."""
 
 
-@contextlib.contextmanager
 def _deadline(seconds):
-    def expire(*_):
+    def expire():
         raise _Expired
 
-    before = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds, 1)  # again, if a finaliser swallows it
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+    return alarms(expire, seconds, 1)  # again, if a finaliser swallows it

@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -15,7 +14,7 @@ from scipy.linalg import blas
 
 from tests import oracle
 
-from .timing import best_in_turn, best_time, show_time
+from .timing import alarms, best_in_turn, best_time, show_time
 
 
 def _regpath(module="regpath"):
@@ -170,11 +169,6 @@ def deafness(X, y):
 
 def _longest_wait(call):
     heard = [time.perf_counter()]
-    before = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
-    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-    try:
+    with alarms(lambda: heard.append(time.perf_counter()), 0.01, 0.01):
         call()
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
     return float(np.diff([*heard, time.perf_counter()]).max())

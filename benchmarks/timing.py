@@ -1,5 +1,7 @@
 """Best-of-several timing, by one rule for regpath and for the peers."""
 
+import contextlib
+import signal
 from time import perf_counter
 
 BUDGET = 1.0  # seconds after which a call is not repeated: steadier times against a longer suite
@@ -31,6 +33,18 @@ def best_in_turn(*calls):
     while len(rounds) < 3 or len(rounds) < MOST_RUNS and sum(map(sum, rounds)) < 3 * BUDGET:
         rounds.append([timed(call)[0] for call in calls])
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+@contextlib.contextmanager
+def alarms(handler, first, interval):
+    """Call `handler` after `first` seconds and then at each `interval`, as a signal's."""
+    before = signal.signal(signal.SIGALRM, lambda *_: handler())
+    signal.setitimer(signal.ITIMER_REAL, first, interval)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def show_time(seconds):

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import regpath as rp
 from regpath import _runtime, _team
+from regpath._lapack import inverse_of_lower
 from tests.conftest import Huber, assert_same_path, sample
 
 HANG = 60  # seconds
@@ -152,6 +153,8 @@ def test_linear_algebra_in_its_own_thread_gives_the_same_answers(monkeypatch):
     expected = answers()
     monkeypatch.setattr(_runtime, "LONG_CALL", 0)
     assert answers() == expected
+    lower = np.linalg.cholesky(X.T @ X)
+    assert_allclose(inverse_of_lower(lower) @ lower, np.eye(len(lower)), atol=1e-12)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])

@@ -37,20 +37,16 @@ def ranges(lengths: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
 
 
-def is_constant(values: Any) -> bool:
-    """As far as is known without computing anything."""
-    return isinstance(values, np.ndarray) and bool((values == values[:1]).all())
-
-
 def split(values: Any, lengths: Sequence[int]) -> list[Any]:
     """Values for each row, in delayed pieces that are kept with the workers.
 
-    Dask can remake a lost piece, since its graph holds the values.
+    Dask can remake a lost piece, since its graph holds the values. A constant goes as its first
+    row alone, which saves a task for every block, and `on_block` spreads it.
     """
     if isinstance(values, da.Array):
         return list(blocks_of(values.rechunk((tuple(lengths),))))
-    if is_constant(values):
-        return [dask.delayed(np.repeat)(values[:1], length, axis=0) for length in lengths]
+    if (values == values[:1]).all():
+        return [values[:1].copy()] * len(lengths)
     pieces = [dask.delayed(values[rows], traverse=False) for rows in ranges(lengths)]
     step = max(int(SENT_AT_ONCE * len(pieces) / values.nbytes), 1)
     if step >= len(pieces):
@@ -84,10 +80,8 @@ class Chunked(Design):
         for strip, down in zip(ranges(widths), blocks[rows].T, strict=True):
             if strip.stop > strip.start:
                 own = [dask.delayed(field[strip], traverse=False) for field in fields]
-                parts = zip(down, pieces, strict=True)
-                strips.append(
-                    merged([dask.delayed(function)(*part, *own) for part in parts], merge)
-                )
+                task = partial(dask.delayed(on_block), function, fields=own)
+                strips.append(merged(list(map(task, down, pieces)), merge))
         return np.hstack(dask.compute(*strips))
 
     @cached_property
@@ -103,11 +97,7 @@ class Chunked(Design):
 
     def beside(self, *vectors: Any) -> list[tuple[Any, ...]]:
         """Each block of rows with its part of some vectors, as the arguments of `on_block`."""
-        heights = self.by_rows.chunks[0]
-        parts = [
-            [values[:1].copy()] * len(heights) if is_constant(values) else split(values, heights)
-            for values in vectors
-        ]
+        parts = [split(values, self.by_rows.chunks[0]) for values in vectors]
         return list(zip(self.row_blocks, *parts, strict=True))
 
     def take(self, picks: Indices) -> Chunked:
@@ -181,9 +171,12 @@ class Chunked(Design):
         gathered.load(storage, slots[order], np.arange(len(picks)), scaling.take(picks[order]))
 
 
-def on_block(function: Callable[..., Any], block: Any, *vectors: Any) -> Any:
-    """A constant vector comes as its first row, which saves a task for every block."""
-    return function(block, *(np.broadcast_to(v, (len(block), *v.shape[1:])) for v in vectors))
+def on_block(
+    function: Callable[..., Any], block: Any, *vectors: Any, fields: Sequence[Floats] = ()
+) -> Any:
+    """function(block, *its rows' vectors, *its columns' fields), for vectors from `split`."""
+    whole = (np.broadcast_to(v, (len(block), *v.shape[1:])) for v in vectors)
+    return function(block, *whole, *fields)
 
 
 def block_moments(block: NDArray[Any], weights: Floats) -> Floats:

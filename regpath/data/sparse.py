@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from regpath._cached import cached_property
-from regpath._linalg import product
+from regpath._linalg import product, reciprocal
 from regpath._memory import require_memory
 from regpath._runtime import checkpoint, interruptible
 from regpath._sparse import SparseColumns, sparse_moments, sparse_products
@@ -121,7 +121,7 @@ class Sparse(Design):
         if not np.isfinite(checked[-1]):
             raise unsquarable("y")
         varying = variance > 0
-        shifted, rest = joined.recentred(mean, varying / np.sqrt(variance + ~varying))
+        shifted, rest = joined.recentred(mean, reciprocal(np.sqrt(variance)))
         shares = weights / weights.sum()
         gap = shifted.matrix.T @ shares
         products = inner_products(sp.diags_array(np.sqrt(shares)) @ shifted.matrix)
